@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+
+#include "goldvec/sim/decode/fixed_point.hpp"
+#include "goldvec/sim/graph/model.hpp"
+
+namespace goldvec {
+
+struct Detection {
+  static constexpr int kPixel = 256;
+
+  int32_t class_index = 0;
+  int32_t score = 0;             ///< times 2^24
+  std::array<int32_t, 4> box{};  ///< x1, y1, x2, y2 in source pixels, times kPixel
+
+  bool operator==(const Detection&) const = default;
+  double probability() const { return static_cast<double>(score) / fixed::kOne; }
+  double corner(int index) const { return static_cast<double>(box.at(index)) / kPixel; }
+};
+
+struct DecodeOptions {
+  double threshold = 0.25;  ///< a detection must score above this
+  double overlap = 0.45;    ///< NMS drops a box whose IoU with a better one of its class is above this
+  int top = 5;              ///< a classifier gives this many classes, whatever they score
+};
+
+/// Turns head tensors into detections, in integers throughout.
+class Decoder {
+ public:
+  /// Keeps a reference to `model`.
+  explicit Decoder(const Model& model, const DecodeOptions& options = {});
+
+  /// Best first. Equal scores go by head, row, column, anchor and then class. Boxes are clipped to the picture,
+  /// whose shape is `source`; a classifier's box is all of it.
+  std::vector<Detection> decode(const Activations& tensors, Shape source) const;
+
+ private:
+  /// A head's channel, as functions of its byte.
+  struct Channel {
+    int64_t step;       ///< the scale, in fixed point
+    int64_t step_log2;  ///< the same for base-2 exponents
+    int least_useful;   ///< for a sigmoid, no smaller value passes the threshold
+  };
+
+  void add_boxes(size_t head_index, const Tensor& tensor, std::vector<Detection>& found) const;
+  std::vector<Detection> classify(const Tensor& tensor, Shape source) const;
+
+  const Model& model_;
+  DecodeOptions options_;
+  int64_t threshold_;
+  std::vector<std::vector<Channel>> channels_;
+};
+
+}  // namespace goldvec

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "goldvec/sim/decode/decode.hpp"
+
+namespace goldvec {
+
+struct NmsRule {
+  int64_t overlap;            ///< in fixed point
+  int32_t distance_exponent;  ///< see Head
+  /// The picture's size in the boxes' pixels. Darknet measures centre distances as fractions of it.
+  int width;
+  int height;
+};
+
+/// Drops each detection that overlaps an earlier, kept one of its class.
+void suppress(const NmsRule& rule, std::vector<Detection>& detections);
+
+}  // namespace goldvec

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "goldvec/sim/engine/engine.hpp"
+
+namespace goldvec {
+
+struct BenchmarkResult {
+  std::string_view path;
+  int threads = 0;
+  double ms = 0;        ///< the median for one input at a time
+  double batch_ms = 0;  ///< per input, with many at once
+  /// Per layer. A fused pool's time is in its convolution's.
+  std::vector<double> layer_ms;
+  std::vector<std::string> layer_methods;
+};
+
+/// Times the engine from int8 input to the last layer, for about `seconds`, on a generated picture.
+BenchmarkResult benchmark(const Model& model, const EngineOptions& options, double seconds);
+
+}  // namespace goldvec

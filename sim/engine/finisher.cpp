@@ -1,0 +1,98 @@
+#include "goldvec/sim/engine/finisher.hpp"
+
+#include "goldvec/sim/support/integers.hpp"
+
+namespace goldvec::engine {
+namespace {
+
+/// In the order of Rounding.
+constexpr std::array<RoundingTerms, 10> kRoundingTerms{{
+    {0, 0, 0, 0, 0},    // floor
+    {2, 2, -1, -1, 0},  // ceil
+    {0, 2, 0, -1, 0},   // toward_zero
+    {2, 0, -1, 0, 0},   // away_from_zero
+    {1, 1, 0, 0, 0},    // half_up
+    {1, 1, -1, -1, 0},  // half_down
+    {1, 1, 0, -1, 0},   // half_away
+    {1, 1, -1, 0, 0},   // half_to_zero
+    {1, 1, -1, -1, 1},  // half_even
+    {1, 1, 0, 0, -1},   // half_odd
+}};
+
+}  // namespace
+
+Finisher::Finisher(const StepSource& source, std::vector<int> channel_of, std::span<const int64_t> corrections) : kernels_(source.kernels) {
+  const OutputStage& stage = source.layer.stage;
+  channel_of.resize(round_up<size_t>(channel_of.size(), kernels_.lanes), -1);
+  for (const int channel : channel_of) {
+    const int c = std::max(channel, 0);
+    const bool early = stage.bias_place == Place::before;
+    corrections_.push_back(static_cast<int32_t>(corrections[c]));
+    offset_.push_back(static_cast<int32_t>(corrections[c] + (early ? stage.bias[c] : 0)));
+    late_bias_.push_back(early ? 0 : stage.bias[c]);
+    multiplier_.push_back(stage.multiplier[c]);
+    negative_multiplier_.push_back(stage.negative_multiplier[c]);
+    shift_.push_back(stage.shift[c]);
+  }
+  tables_ = {.offset = offset_.data(),
+             .multiplier = multiplier_.data(),
+             .negative_multiplier = negative_multiplier_.data(),
+             .shift = shift_.data(),
+             .addend = nullptr,
+             .late_bias = late_bias_.data(),
+             .negative_shift = stage.negative_shift,
+             .late_activation = stage.activation_place == Place::after,
+             .rounding = kRoundingTerms.at(static_cast<size_t>(stage.rounding)),
+             .zero_point = signed_zero_point(stage.type),
+             .lowest = stage.overflow == Overflow::symmetric && stage.type.is_signed ? -127 : -128,
+             .wrap = stage.overflow == Overflow::wrap,
+             .flip = flip_to_signed(stage.type),
+             .table = stage.table.empty() ? nullptr : stage.table.data()};
+  if (use_high_halves()) tables_.addend = addend_.data();
+}
+
+/// Rewrites both multipliers over one shift of at least 32, which leaves each fraction, and so its rounding, as it is.
+bool Finisher::use_high_halves() {
+  const RoundingTerms terms = tables_.rounding;
+  const bool one_addend = terms.halves_positive == terms.halves_negative && terms.nudge_positive == terms.nudge_negative && terms.nudge_if_odd == 0;
+  if (kernels_.lanes == 1 || tables_.late_activation || !one_addend) return false;
+  const auto common_shift = [&](size_t i) { return std::max(32, shift_[i] + tables_.negative_shift); };
+  const auto positive = [&](size_t i) { return int64_t{multiplier_[i]} << (common_shift(i) - shift_[i]); };
+  const auto negative = [&](size_t i) { return int64_t{negative_multiplier_[i]} << (common_shift(i) - shift_[i] - tables_.negative_shift); };
+  for (size_t i = 0; i < shift_.size(); ++i) {
+    // Past 54 bits the zero point no longer fits in the addend.
+    if (common_shift(i) > 54 || common_shift(i) - shift_[i] > 31 || std::max(positive(i), negative(i)) > INT32_MAX) return false;
+  }
+  addend_.resize(shift_.size());
+  const size_t lanes = kernels_.lanes;
+  for (size_t i = 0; i < shift_.size(); ++i) {
+    const int shift = common_shift(i);
+    const size_t lane = i % lanes;
+    addend_[i - lane + lane / 2 + lane % 2 * lanes / 2] = ((int64_t{2} * tables_.zero_point + terms.halves_positive) << (shift - 1)) + terms.nudge_positive;
+    multiplier_[i] = static_cast<int32_t>(positive(i));
+    negative_multiplier_[i] = static_cast<int32_t>(negative(i));
+    shift_[i] = shift - 32;
+  }
+  return true;
+}
+
+void Finisher::write(const SumBlock& block, const Destination& to) const {
+  if (to.accumulators == nullptr) {
+    return kernels_.finish({&tables_, block.first_column, block.columns, block.sums, block.pitch, block.pool_right, block.pool_down, block.rows, to.bytes + block.out_index, block.out_pitch});
+  }
+  for (ptrdiff_t row = 0; row < block.rows; ++row) {
+    int32_t* out = to.accumulators + block.out_index + row * block.out_pitch;
+    for (int i = 0; i < block.columns; ++i) out[i] = static_cast<int32_t>(int64_t{block.sums[row * block.pitch + i]} + corrections_[block.first_column + i]);
+  }
+}
+
+std::vector<int> padded_columns(int channels, int groups, int lanes) {
+  const int per_group = channels / groups;
+  std::vector<int> channel_of;
+  for (int group = 0; group < groups; ++group) {
+    for (int i = 0; i < round_up(per_group, lanes); ++i) channel_of.push_back(i < per_group ? group * per_group + i : -1);
+  }
+  return channel_of;
+}
+
+}  // namespace goldvec::engine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "goldvec/sim/engine/step.hpp"
+
+namespace goldvec::engine {
+
+/// A block of sums, [row][column], and where in the output its first element belongs.
+struct SumBlock {
+  const int32_t* sums;
+  ptrdiff_t pitch;
+  int rows;
+  int first_column;
+  int columns;
+  size_t out_index;
+  ptrdiff_t out_pitch;
+  ptrdiff_t pool_right = 0;  ///< see FinishJob
+  ptrdiff_t pool_down = 0;
+};
+
+/// A layer's output stage, laid out for the kernels.
+class Finisher {
+ public:
+  /// Column i holds channel `channel_of[i]`, or none if that is negative. Adding `corrections[channel]` to a column's
+  /// sums, modulo 2^32, gives the true accumulators.
+  Finisher(const StepSource& source, std::vector<int> channel_of, std::span<const int64_t> corrections);
+  Finisher(const Finisher&) = delete;
+  Finisher& operator=(const Finisher&) = delete;
+
+  void write(const SumBlock& block, const Destination& to) const;
+
+  /// Whether a larger sum never gives a smaller output, so that a max pool may come before the stage.
+  bool is_monotonic() const { return !tables_.wrap && tables_.table == nullptr; }
+
+ private:
+  bool use_high_halves();
+
+  const Kernels& kernels_;
+  std::vector<int32_t> corrections_, offset_, multiplier_, negative_multiplier_, shift_, late_bias_;
+  std::vector<int64_t> addend_;
+  StageTables tables_{};
+};
+
+/// Columns for `groups` runs of `channels / groups` channels, each padded to whole vectors.
+std::vector<int> padded_columns(int channels, int groups, int lanes);
+
+}  // namespace goldvec::engine

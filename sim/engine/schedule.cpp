@@ -1,0 +1,61 @@
+#include "goldvec/sim/engine/schedule.hpp"
+
+#include <map>
+
+#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/support/integers.hpp"
+
+namespace goldvec::engine {
+namespace {
+
+bool halves_both_sides(const Layer& layer) {
+  const auto halves = [](WindowAxis axis) { return axis.size == 2 && axis.stride == 2 && axis.pad_before == 0; };
+  return layer.is(ops::maxpool) && halves(layer.window.y) && halves(layer.window.x);
+}
+
+std::vector<Schedule::Entry> list_entries(const Model& model, std::span<const std::unique_ptr<Step>> steps) {
+  const std::vector<int> last_reader = model.last_readers();
+  std::vector<int> holder(model.size());
+  std::vector<Schedule::Entry> entries;
+  for (int i = 1; i < model.size(); ++i) {
+    const Layer& layer = model.layers[i];
+    if (layer.is(ops::route) && layer.inputs.size() == 1 && layer.groups == 1 && last_reader[i] < model.size()) {
+      holder[i] = holder[layer.inputs[0]];
+      continue;
+    }
+    const bool fused = last_reader[i] == i + 1 && i + 1 < model.size() && halves_both_sides(model.layers[i + 1]) && steps[i]->can_pool();
+    Schedule::Entry& entry = entries.emplace_back(Schedule::Entry{i, fused ? i + 1 : i, {}});
+    for (const int source : layer.inputs) entry.inputs.push_back(holder[source]);
+    i = entry.result;
+    holder[i] = i;
+  }
+  return entries;
+}
+
+}  // namespace
+
+Schedule plan_schedule(const Model& model, std::span<const std::unique_ptr<Step>> steps) {
+  Schedule schedule{list_entries(model, steps), std::vector<size_t>(model.size(), Schedule::kOutput)};
+  const std::vector<int> last_reader = model.last_readers();
+  std::vector<int> last_step(model.size());
+  for (const Schedule::Entry& entry : schedule.entries) {
+    for (const int source : entry.inputs) last_step[source] = entry.step;
+  }
+  const auto bytes = [&](int layer) { return round_up<size_t>(model.layers[layer].shape.size(), 64); };
+  std::map<size_t, int> live;
+  for (const Schedule::Entry& entry : schedule.entries) {
+    if (last_reader[entry.result] == model.size()) continue;
+    std::erase_if(live, [&](const auto& placed) { return last_step[placed.second] < entry.step; });
+    size_t offset = 0;
+    for (const auto& [start, layer] : live) {
+      if (offset + bytes(entry.result) <= start) break;
+      offset = start + bytes(layer);
+    }
+    live[offset] = entry.result;
+    schedule.offsets[entry.result] = offset;
+    schedule.arena_bytes = std::max(schedule.arena_bytes, offset + bytes(entry.result));
+  }
+  return schedule;
+}
+
+}  // namespace goldvec::engine

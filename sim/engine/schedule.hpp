@@ -1,0 +1,25 @@
+#pragma once
+
+#include "goldvec/sim/engine/step.hpp"
+
+namespace goldvec::engine {
+
+/// How to reach the network's outputs with the least memory traffic: max pools fused into their convolutions, copies
+/// left out, and every other tensor placed in one arena over tensors that are no longer needed.
+struct Schedule {
+  static constexpr size_t kOutput = SIZE_MAX;
+
+  struct Entry {
+    int step;
+    int result;               ///< the layer whose tensor it writes: `step`, or the pool after it
+    std::vector<int> inputs;  ///< the results that it reads
+  };
+
+  std::vector<Entry> entries;
+  std::vector<size_t> offsets;  ///< per layer: its place in the arena, or kOutput for the network's input and outputs
+  size_t arena_bytes = 0;
+};
+
+Schedule plan_schedule(const Model& model, std::span<const std::unique_ptr<Step>> steps);
+
+}  // namespace goldvec::engine

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "goldvec/sim/float/gemm.hpp"
+#include "goldvec/sim/ops/operator.hpp"
+
+namespace goldvec {
+
+/// Eigen's matrix product, built for the widest vectors that this CPU has.
+void gemm(const GemmArguments& arguments);
+
+/// Copies one group's channels under the window of output `pixel` to `row`, in weight order, with zeros for padding.
+void gather_window(const FloatLayer& layer, const FloatTensor& input, size_t pixel, int group, float* row);
+
+void convolve(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output);
+
+}  // namespace goldvec

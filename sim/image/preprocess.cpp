@@ -1,0 +1,119 @@
+#include "goldvec/sim/image/preprocess.hpp"
+
+#include <cmath>
+
+namespace goldvec {
+namespace {
+
+/// A resized coordinate: between `index` and `next`, `fraction` of the way.
+struct Sample {
+  int index;
+  int next;
+  float fraction;
+};
+
+std::vector<Sample> corner_aligned_samples(int from, int to) {
+  const float scale = to == 1 ? 0.0F : static_cast<float>(from - 1) / static_cast<float>(to - 1);
+  std::vector<Sample> samples;
+  for (int i = 0; i < to; ++i) {
+    const float position = static_cast<float>(i) * scale;
+    const int index = std::min(static_cast<int>(position), from - 1);
+    samples.push_back({index, std::min(index + 1, from - 1), position - static_cast<float>(index)});
+  }
+  return samples;
+}
+
+Image to_luma(const Image& image) {
+  Image luma = make_tensor<uint8_t>({shape_of(image).height, shape_of(image).width, 1});
+  const uint8_t* rgb = image.data();
+  for (uint8_t& value : elements(luma)) {
+    value = static_cast<uint8_t>((77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2]) >> 8);
+    rgb += 3;
+  }
+  return luma;
+}
+
+template <size_t kChannels>
+void resize_row(const uint8_t* row, std::span<const Sample> columns, float* out) {
+  static const auto levels = [] {
+    std::array<float, 256> table{};
+    for (size_t i = 0; i < table.size(); ++i) table[i] = static_cast<float>(static_cast<double>(i) / 255);
+    return table;
+  }();
+  for (const Sample column : columns) {
+    for (size_t c = 0; c < kChannels; ++c) {
+      *out++ = (1 - column.fraction) * levels[row[column.index * kChannels + c]] + column.fraction * levels[row[column.next * kChannels + c]];
+    }
+  }
+}
+
+}  // namespace
+
+Placement place_image(Shape image, Shape input, Resize mode) {
+  if (mode == Resize::stretch) return {0, 0, input.width, input.height};
+  const auto ratio = [](int a, int b) { return static_cast<float>(a) / static_cast<float>(b); };
+  const auto scaled = [](int64_t side, int to, int from, int limit) { return static_cast<int>(std::clamp<int64_t>(side * to / from, 1, limit)); };
+  const bool wide = ratio(input.width, image.width) < ratio(input.height, image.height);
+  const int width = wide ? input.width : scaled(image.width, input.height, image.height, input.width);
+  const int height = wide ? scaled(image.height, input.width, image.width, input.height) : input.height;
+  return {(input.width - width) / 2, (input.height - height) / 2, width, height};
+}
+
+FloatTensor fit_image(const Image& image, Shape input, Resize mode) {
+  const Shape source = shape_of(image);
+  if (input.channels == 1 && source.channels == 3) return fit_image(to_luma(image), input, mode);
+  require(source.size() > 0 && input.channels == source.channels && (input.channels == 1 || input.channels == 3),
+          "the network takes {} channels, which a {} picture cannot fill", input.channels, source.text());
+  const Placement place = place_image(source, input, mode);
+  std::vector<Sample> columns = corner_aligned_samples(source.width, place.width);
+  columns.back() = {source.width - 1, source.width - 1, 0};
+  const std::vector<Sample> rows = corner_aligned_samples(source.height, place.height);
+
+  FloatTensor result = make_tensor<float>(input);
+  std::fill_n(result.data(), result.size(), 0.5F);
+  std::vector<float> upper(static_cast<size_t>(place.width) * input.channels);
+  std::vector<float> lower(upper.size());
+  const auto resize_one = input.channels == 3 ? resize_row<3> : resize_row<1>;
+  for (int y = 0; y < place.height; ++y) {
+    const Sample row = rows[y];
+    resize_one(&image(row.index, 0, 0), columns, upper.data());
+    resize_one(&image(row.next, 0, 0), columns, lower.data());
+    // Darknet leaves the second term out of the last row, even when rounding gives it nearly all the weight.
+    const float lower_weight = y == place.height - 1 ? 0 : row.fraction;
+    float* out = &result(place.top + y, place.left, 0);
+    for (size_t i = 0; i < upper.size(); ++i) out[i] = (1 - row.fraction) * upper[i] + lower_weight * lower[i];
+  }
+  return result;
+}
+
+Tensor quantize_input(const FloatTensor& values, const Quantization& quantization) {
+  const Shape shape = shape_of(values);
+  require(std::ssize(quantization.scales) == shape.channels, "{} channels for {} scales", shape.channels, quantization.scales.size());
+  std::vector<float> inverses;
+  for (int x = 0; x < shape.width; ++x) {
+    for (const double scale : quantization.scales) inverses.push_back(static_cast<float>(1 / scale));
+  }
+  const int zero_point = quantization.zero_point;
+  const auto lowest = static_cast<float>(quantization.lowest() - zero_point);
+  const auto highest = static_cast<float>(quantization.highest() - zero_point);
+  Tensor bytes = make_tensor(shape);
+  const float* inverse = inverses.data();
+  const size_t count = inverses.size();
+  for (int y = 0; y < shape.height; ++y) {
+    const float* in = &values(y, 0, 0);
+    int8_t* out = &bytes(y, 0, 0);
+    for (size_t i = 0; i < count; ++i) {
+      const float raised = std::min(highest, std::max(lowest, in[i] * inverse[i] + 0.5F));
+      // A floor that vectorises without SSE4.
+      const int truncated = static_cast<int>(raised);
+      out[i] = static_cast<int8_t>(truncated - static_cast<int>(static_cast<float>(truncated) > raised) + zero_point);
+    }
+  }
+  return bytes;
+}
+
+Tensor preprocess(const Model& model, const Image& image) {
+  return quantize_input(fit_image(image, model.input().shape, model.resize), model.input().quantization);
+}
+
+}  // namespace goldvec

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "goldvec/sim/graph/model.hpp"
+#include "goldvec/sim/image/image.hpp"
+
+namespace goldvec {
+
+/// Where the resized picture lies in the network's input.
+struct Placement {
+  int left = 0;
+  int top = 0;
+  int width = 0;
+  int height = 0;
+};
+
+Placement place_image(Shape image, Shape input, Resize mode);
+
+/// Values in 0..1, resized with Darknet's float arithmetic bit for bit. A one-channel network gets the luma.
+FloatTensor fit_image(const Image& image, Shape input, Resize mode);
+
+/// Rounds to nearest with ties upward, and saturates.
+Tensor quantize_input(const FloatTensor& values, const Quantization& quantization);
+
+/// From decoded pixels to the model's input bytes.
+Tensor preprocess(const Model& model, const Image& image);
+
+}  // namespace goldvec

@@ -1,0 +1,46 @@
+#include <limits>
+
+#include "goldvec/sim/ops/operator.hpp"
+
+namespace goldvec {
+namespace {
+
+int32_t maxpool_element(const Layer& layer, Operands operands, Position at) {
+  const Operand& input = operands[0];
+  int largest = input.type.lowest();
+  for_each_tap(layer.window, input.shape, at, [&](int, int, int y, int x) { largest = std::max(largest, input.value({y, x, at.channel})); });
+  return largest;
+}
+
+Shape maxpool_shape(const Node& node, std::span<const Shape> inputs) {
+  const Shape shape = slide(node, inputs);
+  const Window& window = node.window;
+  require(window.y.pad_before < window.y.size && window.y.start(shape.height - 1) < inputs[0].height &&
+              window.x.pad_before < window.x.size && window.x.start(shape.width - 1) < inputs[0].width,
+          "a pooling window lies wholly in the padding");
+  return shape;
+}
+
+void maxpool_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output) {
+  const int channels = layer.shape.channels;
+  for_each_position({layer.shape.height, layer.shape.width, 1}, [&](Position at) {
+    float* largest = &output(at.y, at.x, 0);
+    std::fill_n(largest, channels, std::numeric_limits<float>::lowest());
+    for_each_tap(layer.window, shape_of(*inputs[0]), at, [&](int, int, int y, int x) {
+      const float* cell = &(*inputs[0])(y, x, 0);
+      for (int c = 0; c < channels; ++c) largest[c] = std::max(largest[c], cell[c]);
+    });
+  });
+}
+
+}  // namespace
+
+const Operator ops::maxpool{
+    .name = "maxpool",
+    .output_shape = maxpool_shape,
+    .run_float = maxpool_float,
+    .element = maxpool_element,
+    .channel_source = same_channel,
+};
+
+}  // namespace goldvec

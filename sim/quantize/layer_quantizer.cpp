@@ -1,0 +1,121 @@
+#include "goldvec/sim/quantize/layer_quantizer.hpp"
+
+#include <cmath>
+
+#include "goldvec/sim/quantize/scales.hpp"
+
+namespace goldvec {
+namespace {
+
+/// The longest shift that keeps value * 2^shift, rounded up, within `bits` bits; 0 bits allow only 1.
+int longest_shift(double value, int bits) {
+  constexpr int kLongest = 48;
+  const double largest = bits == 0 ? 1 : std::ldexp(1, bits) - 1;
+  return std::clamp(std::ilogb(largest / value), 0, kLongest);
+}
+
+int32_t to_int32(double value, std::string_view what) {
+  require(std::abs(value) <= INT32_MAX, "the {} would be {:.3g}, which overflows 32 bits", what, value);
+  return static_cast<int32_t>(std::llround(value));
+}
+
+double slope_of(const FloatLayer& layer, const Arithmetic& arithmetic) {
+  if (needs_table(layer.activation)) return 1;
+  return -activate(layer.activation, arithmetic.leaky_slope.value_or(layer.leaky_slope), -1);
+}
+
+void fit_activation(double slope, const Arithmetic& arithmetic, OutputStage& stage) {
+  // 0.1 becomes 205 / 2^11.
+  constexpr int kSlopeBits = 8;
+  const bool second_multiplier = stage.activation_place == Place::before && arithmetic.multiplier_bits >= 2 * kSlopeBits;
+  const FixedPoint constant = to_fixed_point(std::array{slope}, kSlopeBits);
+  stage.negative_shift = second_multiplier ? 0 : constant.shift;
+  for (const int32_t multiplier : stage.multiplier) {
+    const double scaled = stage.activation_place == Place::before ? multiplier : 1;
+    stage.negative_multiplier.push_back(to_int32(scaled * (second_multiplier ? slope : constant.multipliers[0]), "leaky multiplier"));
+  }
+}
+
+}  // namespace
+
+FixedPoint to_fixed_point(std::span<const double> values, int bits) {
+  FixedPoint fixed{{}, longest_shift(*std::max_element(values.begin(), values.end()), bits)};
+  int32_t used_bits = 0;
+  for (const double value : values) used_bits |= fixed.multipliers.emplace_back(to_int32(std::ldexp(value, fixed.shift), "multiplier"));
+  for (; fixed.shift > 0 && used_bits % 2 == 0; used_bits /= 2, --fixed.shift) {
+    for (int32_t& multiplier : fixed.multipliers) multiplier /= 2;
+  }
+  return fixed;
+}
+
+Quantization LayerQuantizer::stage_quantization(const Layer& layer) const {
+  if (!needs_table(source.activation)) return layer.quantization;
+  Range whole;
+  for (const Range range : ranges) whole.include(range);
+  if (arithmetic.overflow != Overflow::wrap) {
+    // The functions are flat out there, so saturating costs nothing and leaves finer steps.
+    constexpr double kFlat = 8;
+    whole.low = std::max(whole.low, -kFlat);
+    if (source.activation == Activation::logistic) whole.high = std::min(whole.high, kFlat);
+  }
+  Quantization index = cover(std::array{whole}, arithmetic);
+  index.scales.resize(layer.shape.channels, index.scales[0]);
+  return index;
+}
+
+void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer) const {
+  const Quantization rounded = stage_quantization(layer);
+  std::vector<double> ratios;
+  for (size_t c = 0; c < steps.size(); ++c) ratios.push_back(steps[c] / rounded.scales[c]);
+  // The scales were chosen to make this 1 where the hardware has no multiplier; a forced ratio still has to be right.
+  const FixedPoint fixed = to_fixed_point(ratios, arithmetic.multiplier_bits == 0 ? 24 : arithmetic.multiplier_bits);
+  layer.stage.multiplier = fixed.multipliers;
+  layer.stage.shift.assign(steps.size(), fixed.shift);
+  complete_stage(rounded, steps, layer);
+}
+
+std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, Layer& layer) const {
+  const Quantization rounded = stage_quantization(layer);
+  std::vector<double> ratios;
+  for (size_t c = 0; c < least.size(); ++c) {
+    // A dead filter must not get steps so fine that its bias overflows or its shift runs out.
+    const double step = std::max(least[c], std::abs(source.bias[c]) * 0x1p-24);
+    ratios.push_back(std::max(step / rounded.scales[c], 0x1p-24));
+  }
+  const double largest = *std::max_element(ratios.begin(), ratios.end());
+  const bool shift_per_channel = arithmetic.shifts == Granularity::channel;
+  for (size_t c = 0; c < least.size(); ++c) {
+    const double ratio = arithmetic.scales == Granularity::channel || shift_per_channel ? ratios[c] : largest;
+    const int shift = longest_shift(shift_per_channel ? ratio : largest, arithmetic.multiplier_bits);
+    double multiplier = std::ceil(std::ldexp(ratio, shift));
+    if (arithmetic.multiplier_bits == 0) multiplier = std::exp2(std::ceil(std::log2(multiplier)));
+    layer.stage.multiplier.push_back(to_int32(multiplier, "multiplier"));
+    layer.stage.shift.push_back(shift);
+    least[c] = std::ldexp(multiplier, -shift) * rounded.scales[c];
+  }
+  complete_stage(rounded, least, layer);
+  return least;
+}
+
+void LayerQuantizer::complete_stage(const Quantization& rounded, std::span<const double> steps, Layer& layer) const {
+  OutputStage& stage = layer.stage;
+  stage.activation = source.activation;
+  stage.bias_place = arithmetic.bias_place;
+  stage.activation_place = arithmetic.activation_place.value_or(arithmetic.bias_place);
+  stage.rounding = arithmetic.rounding;
+  stage.overflow = arithmetic.overflow;
+  stage.type = static_cast<const ByteType&>(rounded);
+  stage.bias.assign(steps.size(), 0);
+  for (size_t c = 0; c < source.bias.size(); ++c) {
+    stage.bias[c] = to_int32(source.bias[c] / (stage.bias_place == Place::before ? steps[c] : rounded.scales[c]), "bias");
+  }
+  fit_activation(slope_of(source, arithmetic), arithmetic, stage);
+  const Quantization& output = layer.quantization;
+  for (int index = 0; needs_table(source.activation) && index < 256; ++index) {
+    const double real = activate(source.activation, 0, rounded.centred(static_cast<int8_t>(index)) * rounded.scales[0]);
+    const Overflow rule = stage.overflow == Overflow::wrap ? Overflow::saturate : stage.overflow;
+    stage.table.push_back(static_cast<int8_t>(apply_overflow(std::llround(real / output.scales[0]) + output.zero_point, rule, output)));
+  }
+}
+
+}  // namespace goldvec

@@ -1,0 +1,50 @@
+#include "goldvec/sim/support/text.hpp"
+
+#include <algorithm>
+
+namespace goldvec {
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return result;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (size_t start = text.find_first_not_of(separators); start < text.size();) {
+    const size_t end = text.find_first_of(separators, start);
+    pieces.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  require(!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF"), "the file is UTF-16; save it as UTF-8");
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const size_t end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    lines.push_back(trim(text.substr(0, end)));
+    text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+  }
+  return lines;
+}
+
+std::string printable(std::string_view text) {
+  constexpr size_t kLongest = 60;
+  std::string result(text.substr(0, kLongest));
+  std::replace_if(result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
+  return text.size() > kLongest ? result + "..." : result;
+}
+
+}  // namespace goldvec
