@@ -1,0 +1,186 @@
+#include "goldvec/vectors/hdf5/group.hpp"
+
+#include <xxhash.h>
+
+#include "goldvec/sim/graph/graph.hpp"
+
+namespace goldvec::hdf5 {
+namespace {
+
+/// Without time stamps, the same contents give the same file.
+template <class Properties>
+Properties timeless() {
+  Properties properties;
+  H5Pset_obj_track_times(properties.getId(), false);
+  return properties;
+}
+
+H5::FileAccPropList file_access() {
+  H5::FileAccPropList properties;
+  // Files are never changed in place, and locks fail on many network file systems.
+  H5Pset_file_locking(properties.getId(), false, true);
+  return properties;
+}
+
+void write_text(const H5::H5Object& object, const char* name, std::string_view text) {
+  // Fixed-length strings lie in checksummed headers; variable-length ones do not.
+  H5::StrType type(H5::PredType::C_S1, std::max<size_t>(text.size(), 1));
+  type.setCset(H5T_CSET_UTF8);
+  type.setStrpad(H5T_STR_NULLPAD);
+  object.createAttribute(name, type, H5::DataSpace()).write(type, std::string(text));
+}
+
+template <class T>
+void write_numbers(const H5::H5Object& object, const char* name, std::span<const T> values, bool scalar) {
+  const hsize_t count = values.size();
+  const H5::Attribute attribute = object.createAttribute(name, element_type<T>(), scalar ? H5::DataSpace() : H5::DataSpace(1, &count));
+  if (count > 0) attribute.write(element_type<T>(), values.data());
+}
+
+std::string read_text(const H5::Attribute& attribute) {
+  require(attribute.getTypeClass() == H5T_STRING && attribute.getSpace().getSimpleExtentNpoints() == 1, "{} is not text", attribute.getName());
+  std::string text;
+  attribute.read(attribute.getStrType(), text);
+  return text.substr(0, text.find('\0'));
+}
+
+std::string record_line(std::span<const int32_t> values) { return fmt::format("{}\n", fmt::join(values, " ")); }
+
+}  // namespace
+
+std::string digest(const void* data, size_t bytes) { return fmt::format("{:016x}", XXH3_64bits(data, bytes)); }
+
+std::mutex& library_lock() {
+  static std::mutex lock;
+  H5::Exception::dontPrint();
+  return lock;
+}
+
+Writer Writer::create(const fs::path& path) {
+  H5::FileAccPropList properties = file_access();
+  // The 1.8 format checksums its metadata and allows large attributes.
+  properties.setLibverBounds(H5F_LIBVER_V18, H5F_LIBVER_V18);
+  // Truncating an existing file would make ext4 flush all of it on close.
+  fs::remove(path);
+  Writer writer;
+  writer.group_ = std::make_shared<H5::H5File>(path.string(), H5F_ACC_EXCL, timeless<H5::FileCreatPropList>(), properties);
+  return writer;
+}
+
+void Writer::close() {
+  group_->flush(H5F_SCOPE_GLOBAL);
+  group_->close();
+}
+
+Writer Writer::group(const std::string& name) const {
+  // The C++ API cannot pass group creation properties.
+  const H5::PropList properties(H5P_GROUP_CREATE);
+  H5Pset_obj_track_times(properties.getId(), false);
+  const hid_t id = H5Gcreate2(group_->getId(), name.c_str(), H5P_DEFAULT, properties.getId(), H5P_DEFAULT);
+  require(id >= 0, "cannot create the group {}", name);
+  Writer writer = *this;
+  writer.group_ = std::make_shared<H5::Group>(id);
+  H5Gclose(id);
+  return writer;
+}
+
+void Writer::attribute(const char* name, std::string_view text) const {
+  write_text(*group_, name, text);
+  record->append(text).push_back('\n');
+}
+
+void Writer::attribute(const char* name, std::span<const int32_t> values) const {
+  write_numbers(*group_, name, values, false);
+  *record += record_line(values);
+}
+
+void Writer::attribute(const char* name, int32_t value) const {
+  write_numbers<int32_t>(*group_, name, {&value, 1}, true);
+  *record += record_line({&value, 1});
+}
+
+H5::DataSet Writer::write(const std::string& name, const H5::PredType& type, const Dimensions& dimensions, const void* data) const {
+  const H5::DataSpace space(static_cast<int>(dimensions.size()), dimensions.data());
+  H5::DataSet dataset = group_->createDataSet(name, type, space, timeless<H5::DSetCreatPropList>());
+  const size_t bytes = space.getSimpleExtentNpoints() * type.getSize();
+  if (bytes > 0) dataset.write(data, type);
+  const std::string sum = digest(data, bytes);
+  write_text(dataset, "digest", sum);
+  *record += sum + '\n';
+  return dataset;
+}
+
+void Writer::annotate(const H5::DataSet& tensor, std::span<const double> scales, int32_t zero_point) {
+  write_text(tensor, "layout", "HWC");
+  if (scales.empty()) return;
+  const bool uniform = std::all_of(scales.begin(), scales.end(), [&](double scale) { return scale == scales[0]; });
+  write_numbers(tensor, "scale", uniform ? scales.first(1) : scales, uniform);
+  write_numbers<int32_t>(tensor, "zero_point", {&zero_point, 1}, true);
+}
+
+Reader Reader::open(const fs::path& path) {
+  Reader reader;
+  reader.group_ = std::make_shared<H5::H5File>(path.string(), H5F_ACC_RDONLY, H5::FileCreatPropList::DEFAULT, file_access());
+  return reader;
+}
+
+void Reader::require_member(const std::string& name) const {
+  require(name.find('/') == std::string::npos && has(name), "{}/{} is missing", path_, printable(name));
+  require(group_->getLinkInfo(name).type == H5L_TYPE_HARD, "{}/{} is a link, which could lead outside the file", path_, name);
+}
+
+Reader Reader::group(const std::string& name) const {
+  require_member(name);
+  Reader reader = *this;
+  reader.group_ = std::make_shared<H5::Group>(group_->openGroup(name));
+  reader.path_ += "/" + name;
+  return reader;
+}
+
+H5::Attribute Reader::open_attribute(const char* name) const {
+  require(has_attribute(name), "{}/ has no attribute '{}'", path_, name);
+  return group_->openAttribute(name);
+}
+
+void Reader::attribute(const char* name, std::string& text) const {
+  text = read_text(open_attribute(name));
+  *record += text + '\n';
+}
+
+void Reader::attribute(const char* name, std::vector<int32_t>& values) const {
+  const H5::Attribute attribute = open_attribute(name);
+  const hssize_t count = attribute.getSpace().getSimpleExtentNpoints();
+  require(attribute.getTypeClass() == H5T_INTEGER && count <= kMaxSide, "{}/: '{}' is not a list of integers", path_, name);
+  values.resize(count);
+  if (count > 0) attribute.read(element_type<int32_t>(), values.data());
+  *record += record_line(values);
+}
+
+void Reader::attribute(const char* name, int32_t& value) const {
+  const auto values = get<std::vector<int32_t>>(name);
+  require(values.size() == 1, "{}/: '{}' is not one integer", path_, name);
+  value = values[0];
+}
+
+void Reader::read(const std::string& name, const H5::PredType& type, size_t rank, const std::function<void*(const Dimensions&)>& allocate) const {
+  require_member(name);
+  located(path_ + "/" + name, [&] {
+    const H5::DataSet dataset = group_->openDataSet(name);
+    const H5::DSetCreatPropList storage = dataset.getCreatePlist();
+    require(storage.getLayout() != H5D_VIRTUAL && storage.getExternalCount() == 0, "its data lies outside the file");
+    const H5::DataSpace space = dataset.getSpace();
+    require(space.getSimpleExtentNdims() == static_cast<int>(rank), "expected {} dimensions", rank);
+    Dimensions dimensions(rank);
+    space.getSimpleExtentDims(dimensions.data());
+    auto bytes = static_cast<double>(type.getSize());
+    for (const hsize_t size : dimensions) bytes *= static_cast<double>(size);
+    require(bytes <= kMaxNetworkElements, "{} is over the limit of size", fmt::join(dimensions, "x"));
+    void* data = allocate(dimensions);
+    if (bytes > 0) dataset.read(data, type);
+    const std::string sum = digest(data, static_cast<size_t>(bytes));
+    require(dataset.attrExists("digest") && read_text(dataset.openAttribute("digest")) == sum, "the contents do not match their digest; the file is damaged or was edited");
+    *record += sum + '\n';
+  });
+}
+
+}  // namespace goldvec::hdf5

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "goldvec/vectors/case.hpp"
+
+namespace goldvec {
+
+namespace hdf5 {
+class Reader;
+class Writer;
+}  // namespace hdf5
+
+inline constexpr int kFormatVersion = 1;
+
+/// An open model or vector file: a model file is one without cases. Every read checks digests and shapes.
+class VectorFile {
+ public:
+  explicit VectorFile(const fs::path& path);
+  VectorFile(const VectorFile&) = delete;
+  VectorFile& operator=(const VectorFile&) = delete;
+  ~VectorFile();
+
+  const fs::path& path() const { return path_; }
+  const Model& model() const { return model_; }
+  const std::string& model_digest() const { return model_digest_; }
+  const std::vector<CaseInfo>& cases() const { return cases_; }
+
+  /// Rejects a model file where vectors are needed.
+  void require_cases() const;
+
+  /// The whole case, or only the inputs and output of `layer`.
+  Case read_case(size_t index, std::optional<int> layer = {}) const;
+
+ private:
+  fs::path path_;
+  std::unique_ptr<hdf5::Reader> file_;
+  Model model_;
+  std::string model_digest_;
+  std::vector<CaseInfo> cases_;
+};
+
+/// Writes a model and then its cases one at a time. Nothing appears at `path` until commit().
+class VectorWriter {
+ public:
+  /// Keeps a reference to `model`.
+  VectorWriter(const fs::path& path, const Model& model);
+  VectorWriter(const VectorWriter&) = delete;
+  VectorWriter& operator=(const VectorWriter&) = delete;
+  ~VectorWriter();
+
+  void add(const Case& item);
+  void commit();
+
+ private:
+  fs::path path_;
+  const Model& model_;
+  std::string model_digest_;
+  PendingFile pending_;
+  std::unique_ptr<hdf5::Writer> file_;
+  std::unique_ptr<hdf5::Writer> cases_;
+  std::vector<std::string> order_;
+};
+
+void save_model(const fs::path& path, const Model& model);
+
+}  // namespace goldvec
