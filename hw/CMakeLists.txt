@@ -1,0 +1,3 @@
+add_subdirectory(hls)
+add_subdirectory(aie)
+add_subdirectory(compiler)

@@ -1,0 +1,4 @@
+goldvec_library(goldvec_hls)
+set_target_properties(goldvec_hls PROPERTIES CXX_STANDARD 14)
+target_include_directories(goldvec_hls PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/../standins/hls)
+target_compile_options(goldvec_hls PRIVATE -Wno-unknown-pragmas)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ap_axi_sdata.h>
+#include <ap_int.h>
+#include <hls_stream.h>
+
+#include <cstdint>
+
+namespace goldvec {
+namespace pl {
+
+using Beat = ap_axiu<64, 0, 0, 0>;
+using Stream = hls::stream<Beat>;
+
+}  // namespace pl
+}  // namespace goldvec
+
+/// One start computes one tile of a convolution or max pool, for all channels. The last result carries TLAST.
+/// docs/hardware.md gives the order of each stream.
+void goldvec_accelerator(goldvec::pl::Stream& pixels, goldvec::pl::Stream& parameters, goldvec::pl::Stream& results,
+                         uint32_t mode, uint32_t counts, uint32_t input_size, uint32_t padding, uint32_t output_size,
+                         uint32_t kernel_size, uint32_t stride, uint32_t zero_points);
