@@ -1,0 +1,16 @@
+#pragma once
+
+#include "goldvec/golden/check/report.hpp"
+#include "goldvec/golden/targets/target.hpp"
+#include "goldvec/vectors/vector_file.hpp"
+
+namespace goldvec {
+
+struct CosimOptions {
+  std::string layer{};   ///< empty for all
+  bool chained = false;  ///< feed each layer the target's own outputs, not the golden ones
+};
+
+Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOptions& options = {});
+
+}  // namespace goldvec

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "goldvec/sim/graph/model.hpp"
+
+namespace goldvec {
+
+/// Runs one layer on a device. `output` arrives filled, and bytes that the device does not write must stay as they are.
+/// A broken protocol (an empty stream, a stray TLAST, a misaligned load) throws std::logic_error.
+using DeviceLayer = std::function<void(const Inputs& inputs, Tensor& output)>;
+
+struct Target {
+  std::string_view name;
+  /// Empty for an operator that the device leaves to its host. Throws compiler::Unsupported for a layer that it should
+  /// run but cannot do exactly. The result keeps references to both arguments.
+  std::function<DeviceLayer(const Model&, const Layer&)> prepare;
+};
+
+DeviceLayer prepare_pl(const Model& model, const Layer& layer);
+DeviceLayer prepare_aie(const Model& model, const Layer& layer);
+
+inline const std::array kTargets{Target{"pl", prepare_pl}, Target{"aie", prepare_aie}};
+
+}  // namespace goldvec

@@ -1,0 +1,57 @@
+#include "command.hpp"
+
+namespace goldvec::cli {
+
+Action define_detect(CLI::App& parser) {
+  struct Options : DecodeOptions {
+    fs::path model;
+    std::vector<fs::path> pictures;
+    fs::path drawing;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("model", o->model, "A model or vector file")->required();
+  parser.add_option("images", o->pictures, "Pictures, or folders of them")->required();
+  parser.add_option("--draw", o->drawing, "Save the picture with its boxes here; a folder for several");
+  add_decode_options(parser, *o);
+  return [o] {
+    require_distinct({&o->drawing, 1}, {&o->model, 1});
+    const VectorFile file(o->model);
+    const std::vector<PictureDetections> found = detect(file.model(), o->pictures, *o, o->drawing);
+    note_random_weights(file.model());
+    return Outcome{render_detections(file.model(), found)};
+  };
+}
+
+Action define_inspect(CLI::App& parser) {
+  struct Options {
+    fs::path file;
+    std::string layer;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("file", o->file, "A model or vector file")->required();
+  parser.add_option("--layer", o->layer, "Show this layer's constants, channel by channel");
+  return [o] {
+    const VectorFile file(o->file);
+    return Outcome{o->layer.empty() ? render_file(file) : render_layer(file.model(), file.model().find_layer(o->layer))};
+  };
+}
+
+Action define_bench(CLI::App& parser) {
+  struct Options : EngineOptions {
+    fs::path model;
+    double seconds = 2;
+    bool per_layer = false;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("model", o->model, "A model or vector file")->required();
+  parser.add_option("--seconds", o->seconds, "About how long to measure")->check(CLI::Range(0.0, 3600.0))->capture_default_str();
+  parser.add_flag("--layers", o->per_layer, "Also time each layer");
+  parser.add_option("--path", o->path, "Force one instruction set")->type_name(fmt::format("{}", fmt::join(row_names(engine::available_paths()), "|")));
+  add_choice<Winograd>(parser, "--winograd", o->winograd, "When 3x3 convolutions use Winograd's method (automatic)");
+  return [o] {
+    const VectorFile file(o->model);
+    return Outcome{render_benchmark(file.model(), benchmark(file.model(), *o, o->seconds), o->per_layer)};
+  };
+}
+
+}  // namespace goldvec::cli

@@ -1,0 +1,44 @@
+#include "run.hpp"
+
+#include <csignal>
+
+#include "command.hpp"
+#include "goldvec/sim/support/parallel.hpp"
+
+namespace goldvec::cli {
+
+int run(int argc, const char* const* argv) {
+  constexpr int kBadInput = 2;
+  CLI::App app("Bit-exact int8 golden vectors, and checks of FPGA and AI Engine hardware against them.", "goldvec");
+  app.set_version_flag("--version", GOLDVEC_VERSION);
+  app.require_subcommand(1);
+  bool json = false;
+  int threads = 0;
+  std::map<const CLI::App*, Action> actions;
+  for (const Command& command : kCommands) {
+    CLI::App& parser = *app.add_subcommand(command.name, command.summary);
+    actions[&parser] = command.define(parser);
+    parser.add_flag("--json", json, "Print one JSON object in place of text");
+    parser.add_option("--threads", threads, "Use at most this many cores")->check(CLI::Range(1, 4096));
+    parser.footer(fmt::format("Example:\n  goldvec {} {}", command.name, command.example));
+  }
+  // A file size limit should fail the write, not kill the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    app.parse(argc, argv);
+    set_thread_count(threads);
+    const Outcome outcome = actions.at(app.get_subcommands().front())();
+    fmt::print("{}", json ? to_string(outcome.rendering.json) : outcome.rendering.text);
+    require(std::fflush(stdout) == 0, "cannot write to standard output");
+    return outcome.passed ? 0 : 1;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  } catch (const std::bad_alloc&) {
+    fmt::print(stderr, "goldvec: out of memory\n");
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "goldvec: {}\n", error.what());
+  }
+  return kBadInput;
+}
+
+}  // namespace goldvec::cli
