@@ -11,7 +11,8 @@ void accumulate(adf::input_buffer<Pixel>& pixels, adf::input_buffer<int8>& weigh
   const auto start = [&] {
     const int32* tile = earlier;
     earlier += Product::size_C;
-    return Product(settings[kContinues] != 0 ? aie::load_v<Product::size_C>(tile) : aie::zeros<int32, Product::size_C>());
+    return Product(settings[kContinues] != 0 ? aie::load_v<Product::size_C>(tile)
+                                             : aie::zeros<int32, Product::size_C>());
   };
   const int stride_x = settings[kStrideX];
   const int phase_bytes = settings[kLineBytes] / stride_x;
@@ -27,7 +28,8 @@ void accumulate(adf::input_buffer<Pixel>& pixels, adf::input_buffer<int8>& weigh
         const int line = (row * settings[kStrideY] + settings[kFirstKernelRow] + ky) * settings[kLineBytes];
         for (int kx = 0; kx < settings[kKernelColumns]; ++kx) {
           int cell = line + kx % stride_x * phase_bytes + (column + kx / stride_x) * kBlock;
-          for (int block = 0; block < settings[kBlocks]; ++block, cell += settings[kBlockBytes]) chess_prepare_for_pipelining {
+          for (int block = 0; block < settings[kBlocks]; ++block, cell += settings[kBlockBytes])
+            chess_prepare_for_pipelining {
               const auto left = aie::load_unaligned_v<Product::size_A>(pixels.data() + cell, kBlock);
               const auto right = aie::load_unaligned_v<Product::size_A>(pixels.data() + cell + Product::size_A, kBlock);
               const auto low = aie::load_v<Product::size_B>(weight);
@@ -52,7 +54,9 @@ void accumulate(adf::input_buffer<Pixel>& pixels, adf::input_buffer<int8>& weigh
   }
 }
 
-template void accumulate(adf::input_buffer<int8>&, adf::input_buffer<int8>&, adf::input_buffer<int32>&, adf::output_buffer<int32>&, const int32 (&)[kWindowSettings]);
-template void accumulate(adf::input_buffer<uint8>&, adf::input_buffer<int8>&, adf::input_buffer<int32>&, adf::output_buffer<int32>&, const int32 (&)[kWindowSettings]);
+template void accumulate(adf::input_buffer<int8>&, adf::input_buffer<int8>&, adf::input_buffer<int32>&,
+                         adf::output_buffer<int32>&, const int32 (&)[kWindowSettings]);
+template void accumulate(adf::input_buffer<uint8>&, adf::input_buffer<int8>&, adf::input_buffer<int32>&,
+                         adf::output_buffer<int32>&, const int32 (&)[kWindowSettings]);
 
 }  // namespace goldvec::aie_ml

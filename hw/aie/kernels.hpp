@@ -15,17 +15,17 @@ inline constexpr int kFilters = 16;
 inline constexpr int kPoolChannels = 32;
 
 enum WindowSetting {
-  kRows,          ///< of the output tile
-  kColumns,       ///< for a convolution, a multiple of kPixelStep
-  kKernelRows,    ///< in this call
+  kRows,        ///< of the output tile
+  kColumns,     ///< for a convolution, a multiple of kPixelStep
+  kKernelRows,  ///< in this call
   kKernelColumns,
   kStrideY,
   kStrideX,
-  kLineBytes,     ///< from one row of the pixel buffer to the next
-  kBlockBytes,    ///< convolution: from one block to the next
-  kBlocks,        ///< convolution: in this call
+  kLineBytes,   ///< from one row of the pixel buffer to the next
+  kBlockBytes,  ///< convolution: from one block to the next
+  kBlocks,      ///< convolution: in this call
   kFirstKernelRow,
-  kContinues,     ///< convolution: 0 starts the sums from zero
+  kContinues,  ///< convolution: 0 starts the sums from zero
   kWindowSettings
 };
 
@@ -62,6 +62,7 @@ void requantize(adf::input_buffer<int32>& sums, adf::input_buffer<int32>& consta
 
 /// Both buffers are [row][column][kPoolChannels]; `pixels` is padded with the lowest value.
 template <class Pixel>
-void max_pool(adf::input_buffer<Pixel>& pixels, adf::output_buffer<Pixel>& out, const int32 (&settings)[kWindowSettings]);
+void max_pool(adf::input_buffer<Pixel>& pixels, adf::output_buffer<Pixel>& out,
+              const int32 (&settings)[kWindowSettings]);
 
 }  // namespace goldvec::aie_ml

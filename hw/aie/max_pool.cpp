@@ -3,7 +3,8 @@
 namespace goldvec::aie_ml {
 
 template <class Pixel>
-void max_pool(adf::input_buffer<Pixel>& pixels, adf::output_buffer<Pixel>& out, const int32 (&settings)[kWindowSettings]) {
+void max_pool(adf::input_buffer<Pixel>& pixels, adf::output_buffer<Pixel>& out,
+              const int32 (&settings)[kWindowSettings]) {
   Pixel* __restrict next = out.data();
   for (int row = 0; row < settings[kRows]; ++row) {
     for (int column = 0; column < settings[kColumns]; ++column, next += kPoolChannels) {

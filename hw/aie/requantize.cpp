@@ -21,7 +21,8 @@ void requantize(adf::input_buffer<int32>& sums, adf::input_buffer<int32>& consta
         return aie::load_v<kStageLanes>(constants.data() + offset);
       };
       const Vector sum = aie::add(aie::load_v<kStageLanes>(sums.data() + at), constant(kEarlyAddend));
-      const Vector scaled = aie::add(aie::mul(sum, constant(kMultiplier)).template to_vector<int32>(settings[kShift]), constant(kLateAddend));
+      const Vector scaled = aie::add(aie::mul(sum, constant(kMultiplier)).template to_vector<int32>(settings[kShift]),
+                                     constant(kLateAddend));
       // One shift serves all lanes, so both signs are computed and one is kept.
       const Vector deciding = late_activation ? scaled : sum;
       const Vector leaked = aie::mul(deciding, constant(kNegativeMultiplier)).template to_vector<int32>(negative_shift);
@@ -33,7 +34,9 @@ void requantize(adf::input_buffer<int32>& sums, adf::input_buffer<int32>& consta
   for (int at = 0; at < count; ++at) out.data()[at] = table[static_cast<uint8>(out.data()[at])];
 }
 
-template void requantize(adf::input_buffer<int32>&, adf::input_buffer<int32>&, adf::output_buffer<int8>&, const int32 (&)[kStageSettings]);
-template void requantize(adf::input_buffer<int32>&, adf::input_buffer<int32>&, adf::output_buffer<uint8>&, const int32 (&)[kStageSettings]);
+template void requantize(adf::input_buffer<int32>&, adf::input_buffer<int32>&, adf::output_buffer<int8>&,
+                         const int32 (&)[kStageSettings]);
+template void requantize(adf::input_buffer<int32>&, adf::input_buffer<int32>&, adf::output_buffer<uint8>&,
+                         const int32 (&)[kStageSettings]);
 
 }  // namespace goldvec::aie_ml

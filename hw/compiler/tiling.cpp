@@ -12,7 +12,8 @@ std::vector<Tile> cover_with_tiles(Shape output, const std::function<bool(int, i
   while (rows < output.height && fits(rows + 1, columns)) ++rows;
   std::vector<Tile> tiles;
   for (int top = 0; top < output.height; top += rows) {
-    for (int left = 0; left < output.width; left += columns) tiles.push_back({top, left, std::min(rows, output.height - top), std::min(columns, output.width - left)});
+    for (int left = 0; left < output.width; left += columns)
+      tiles.push_back({top, left, std::min(rows, output.height - top), std::min(columns, output.width - left)});
   }
   return tiles;
 }
@@ -24,10 +25,12 @@ BlockedWeights::BlockedWeights(const Layer& layer, int input_channels, int filte
     const ByteType type = layer.weights.type(filter);
     const auto fits = [&](int8_t byte) { return std::in_range<int8_t>(type.centred(byte)); };
     const std::span<const int8_t> bytes = layer.weights.filter(filter);
-    if (type != ByteType{} && !std::all_of(bytes.begin(), bytes.end(), fits)) throw Unsupported("its weights need 9 bits once their zero point is taken off");
+    if (type != ByteType{} && !std::all_of(bytes.begin(), bytes.end(), fits))
+      throw Unsupported("its weights need 9 bits once their zero point is taken off");
   }
   for (int first = 0; first < filters; first += filters_per_group) {
-    const int end_channel = first_channel(std::min(first + filters_per_group, filters) - 1) + layer.weights.group_channels();
+    const int end_channel =
+        first_channel(std::min(first + filters_per_group, filters) - 1) + layer.weights.group_channels();
     first_blocks_.push_back(first_channel(first) / channels_per_block);
     blocks_ = std::max(blocks_, ceil_div(end_channel, channels_per_block) - first_blocks_.back());
   }
@@ -35,7 +38,9 @@ BlockedWeights::BlockedWeights(const Layer& layer, int input_channels, int filte
   for (int& first : first_blocks_) first = std::min(first, ceil_div(input_channels, channels_per_block) - blocks_);
 }
 
-int BlockedWeights::first_channel(int filter) const { return filter / (layer_.shape.channels / layer_.groups) * layer_.weights.group_channels(); }
+int BlockedWeights::first_channel(int filter) const {
+  return filter / (layer_.shape.channels / layer_.groups) * layer_.weights.group_channels();
+}
 
 void BlockedWeights::copy_block(int filter, int ky, int kx, int block, int8_t* out, size_t step) const {
   if (filter >= layer_.shape.channels) return;

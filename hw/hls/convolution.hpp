@@ -22,8 +22,9 @@ inline void load_constants(Stream& parameters, FilterConstants constants[kFilter
 #pragma HLS PIPELINE II = 3
     const uint64_t addends = receive(parameters);
     const uint64_t multipliers = receive(parameters);
-    constants[filter] = {static_cast<int32_t>(addends), static_cast<int32_t>(addends >> 32), static_cast<int32_t>(multipliers),
-                         static_cast<int32_t>(multipliers >> 32), static_cast<uint8_t>(receive(parameters))};
+    constants[filter] = {static_cast<int32_t>(addends), static_cast<int32_t>(addends >> 32),
+                         static_cast<int32_t>(multipliers), static_cast<int32_t>(multipliers >> 32),
+                         static_cast<uint8_t>(receive(parameters))};
   }
 }
 
@@ -35,7 +36,8 @@ inline void start_sums(const FilterConstants constants[kFilters], int pixels, in
   }
 }
 
-inline void accumulate_tap(Stream& parameters, const uint64_t cells[kTileCells], TapWalk walk, int pixels, int32_t sums[kTilePixels][kFilters]) {
+inline void accumulate_tap(Stream& parameters, const uint64_t cells[kTileCells], TapWalk walk, int pixels,
+                           int32_t sums[kTilePixels][kFilters]) {
   int16_t weights[kBlock][kFilters];
 #pragma HLS ARRAY_PARTITION variable = weights complete dim = 0
   for (int filter = 0; filter < kFilters; ++filter) {
@@ -49,14 +51,16 @@ inline void accumulate_tap(Stream& parameters, const uint64_t cells[kTileCells],
     const uint64_t word = walk.next(cells);
     for (int filter = 0; filter < kFilters; ++filter) {
       int32_t dot = 0;
-      for (int lane = 0; lane < kBlock; ++lane) dot += static_cast<int16_t>(weights[lane][filter] * byte_of(word, lane));
+      for (int lane = 0; lane < kBlock; ++lane)
+        dot += static_cast<int16_t>(weights[lane][filter] * byte_of(word, lane));
       sums[pixel][filter] += dot;
     }
   }
 }
 
-inline void send_outputs(const int32_t sums[kTilePixels][kFilters], const FilterConstants constants[kFilters], const uint8_t tables[kBlock][256],
-                         const Registers& registers, bool last_group, Stream& results) {
+inline void send_outputs(const int32_t sums[kTilePixels][kFilters], const FilterConstants constants[kFilters],
+                         const uint8_t tables[kBlock][256], const Registers& registers, bool last_group,
+                         Stream& results) {
   const int pixels = tile_pixels(registers);
   for (int block = 0; block < kBlocksPerGroup; ++block) {
     for (int pixel = 0; pixel < pixels; ++pixel) {
@@ -73,7 +77,8 @@ inline void send_outputs(const int32_t sums[kTilePixels][kFilters], const Filter
   }
 }
 
-inline void convolve_tile(Stream& pixels, Stream& parameters, const Registers& registers, uint64_t cells[kTileCells], Stream& results) {
+inline void convolve_tile(Stream& pixels, Stream& parameters, const Registers& registers, uint64_t cells[kTileCells],
+                          Stream& results) {
   int32_t sums[kTilePixels][kFilters];
   FilterConstants constants[kFilters];
   uint8_t tables[kBlock][256];

@@ -39,10 +39,12 @@ inline uint8_t output_byte(int32_t sum, const FilterConstants& filter, const Reg
   if (!late_bias) sum += filter.bias;
   const bool leaks = !late_activation && sum < 0;
   const int64_t product = static_cast<int64_t>(sum) * (leaks ? filter.negative_multiplier : filter.multiplier);
-  int32_t value = shift_and_round(product, filter.shift + (leaks ? registers[kNegativeShift] : 0), registers[kRounding]);
+  int32_t value =
+      shift_and_round(product, filter.shift + (leaks ? registers[kNegativeShift] : 0), registers[kRounding]);
   if (late_bias) value += filter.bias;
   if (late_activation && value < 0) {
-    value = shift_and_round(static_cast<int64_t>(value) * filter.negative_multiplier, registers[kNegativeShift], registers[kRounding]);
+    value = shift_and_round(static_cast<int64_t>(value) * filter.negative_multiplier, registers[kNegativeShift],
+                            registers[kRounding]);
   }
   const bool is_unsigned = registers[kOutputUnsigned] != 0;
   value += is_unsigned ? registers[kOutputZeroByte] : static_cast<int8_t>(registers[kOutputZeroByte]);

@@ -9,7 +9,8 @@ namespace pl {
 inline uint64_t larger_bytes(uint64_t a, uint64_t b) {
 #pragma HLS INLINE
   uint64_t word = 0;
-  for (int lane = 0; lane < kBlock; ++lane) word |= at_lane(byte_of(a, lane) > byte_of(b, lane) ? byte_of(a, lane) : byte_of(b, lane), lane);
+  for (int lane = 0; lane < kBlock; ++lane)
+    word |= at_lane(byte_of(a, lane) > byte_of(b, lane) ? byte_of(a, lane) : byte_of(b, lane), lane);
   return word;
 }
 
@@ -28,7 +29,8 @@ inline void pool_tile(Stream& pixels, const Registers& registers, uint64_t cells
           const uint64_t cell = walk.next(cells);
           const uint64_t word = ky == 0 && kx == 0 ? cell : larger_bytes(largest[pixel], cell);
           largest[pixel] = word;
-          if (last_tap) send(results, word ^ sign_flip(registers), block == registers[kBlocks] - 1 && pixel == count - 1);
+          if (last_tap)
+            send(results, word ^ sign_flip(registers), block == registers[kBlocks] - 1 && pixel == count - 1);
         }
       }
     }

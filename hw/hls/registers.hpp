@@ -41,13 +41,26 @@ constexpr Field kStrideX{kStride, 16, 16};
 constexpr Field kPadByte{kZeroPoints, 0, 8};
 constexpr Field kOutputZeroByte{kZeroPoints, 8, 8};
 
-enum RoundingCode { kFloor, kCeil, kTowardZero, kAwayFromZero, kHalfUp, kHalfDown, kHalfAway, kHalfToZero, kHalfEven, kHalfOdd };
+enum RoundingCode {
+  kFloor,
+  kCeil,
+  kTowardZero,
+  kAwayFromZero,
+  kHalfUp,
+  kHalfDown,
+  kHalfAway,
+  kHalfToZero,
+  kHalfEven,
+  kHalfOdd
+};
 enum OverflowCode { kSaturate, kSymmetric, kWrap };
 
 struct Registers {
   uint32_t words[kRegisterCount];
 
-  int operator[](Field field) const { return static_cast<int>((words[field.in] >> field.first_bit) & ((1U << field.bits) - 1)); }
+  int operator[](Field field) const {
+    return static_cast<int>((words[field.in] >> field.first_bit) & ((1U << field.bits) - 1));
+  }
 };
 
 }  // namespace pl

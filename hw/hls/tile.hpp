@@ -30,7 +30,9 @@ inline uint64_t in_every_lane(int byte) {
 }
 
 /// The datapath is signed. Flipping the top bit of an unsigned byte subtracts 128, which the compiler allows for.
-inline uint64_t sign_flip(const Registers& registers) { return registers[kInputUnsigned] != 0 ? 0x8080808080808080 : 0; }
+inline uint64_t sign_flip(const Registers& registers) {
+  return registers[kInputUnsigned] != 0 ? 0x8080808080808080 : 0;
+}
 
 inline int tile_pixels(const Registers& registers) { return registers[kOutputRows] * registers[kOutputColumns]; }
 
@@ -53,7 +55,8 @@ class TapWalk {
   uint64_t next(const uint64_t cells[kTileCells]) {
 #pragma HLS INLINE
     const bool inside = y_ >= 0 && y_ < registers_[kInputRows] && x_ >= 0 && x_ < registers_[kInputColumns];
-    const uint64_t word = inside ? cells[y_ * registers_[kInputColumns] + x_] : in_every_lane(registers_[kPadByte]) ^ sign_flip(registers_);
+    const uint64_t word = inside ? cells[y_ * registers_[kInputColumns] + x_]
+                                 : in_every_lane(registers_[kPadByte]) ^ sign_flip(registers_);
     x_ += registers_[kStrideX];
     if (++column_ == registers_[kOutputColumns]) {
       column_ = 0;

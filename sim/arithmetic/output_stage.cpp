@@ -17,7 +17,8 @@ std::string value_range(const std::vector<int32_t>& values) {
 void validate(const OutputStage& stage, std::span<const Bound> bounds) {
   constexpr int kLongestShift = 62;
   for (const auto* values : {&stage.bias, &stage.multiplier, &stage.shift, &stage.negative_multiplier}) {
-    require(values->size() == bounds.size(), "the output stage has {} values for {} channels", values->size(), bounds.size());
+    require(values->size() == bounds.size(), "the output stage has {} values for {} channels", values->size(),
+            bounds.size());
   }
   require(stage.table.empty() || stage.table.size() == 256, "the table has {} entries, not 256", stage.table.size());
   require(stage.bias_place == Place::before || stage.activation_place == Place::after,
@@ -26,13 +27,14 @@ void validate(const OutputStage& stage, std::span<const Bound> bounds) {
           "zero point {} does not fit in a byte", stage.type.zero_point);
   for (int c = 0; c < std::ssize(bounds); ++c) {
     require(stage.multiplier[c] >= 0 && stage.negative_multiplier[c] >= 0, "channel {}: a multiplier is negative", c);
-    require(stage.shift[c] >= 0 && stage.negative_shift >= 0 && int64_t{stage.shift[c]} + stage.negative_shift <= kLongestShift,
+    require(stage.shift[c] >= 0 && stage.negative_shift >= 0 &&
+                int64_t{stage.shift[c]} + stage.negative_shift <= kLongestShift,
             "channel {}: shifts must lie in 0..{}", c, kLongestShift);
     // Every step is monotonic, so the ends of the range are the worst cases.
     for (const int64_t end : {bounds[c].low, bounds[c].high}) {
       const int64_t sum = end + (stage.bias_place == Place::before ? stage.bias[c] : 0);
-      require(fits_int32(end) && fits_int32(sum), "channel {}: the accumulator can reach {}, which overflows 32 bits", c,
-              fits_int32(end) ? sum : end);
+      require(fits_int32(end) && fits_int32(sum), "channel {}: the accumulator can reach {}, which overflows 32 bits",
+              c, fits_int32(end) ? sum : end);
       const int64_t scaled = rounding_shift(sum * stage.multiplier[c], stage.shift[c], Rounding::away_from_zero);
       const auto stage_fits = [&] {
         const StageTrace t = trace_stage(stage, c, end);
@@ -45,10 +47,11 @@ void validate(const OutputStage& stage, std::span<const Bound> bounds) {
 
 std::string describe(const OutputStage& stage) {
   const bool leaks = stage.activation == Activation::leaky || stage.activation == Activation::relu;
-  const std::string leak = stage.activation == Activation::relu ? "relu"
-                           : stage.negative_shift == 0
-                               ? fmt::format("leaky x {}", value_range(stage.negative_multiplier))
-                               : fmt::format("leaky x {} / 2^{}", value_range(stage.negative_multiplier), stage.negative_shift);
+  const std::string leak =
+      stage.activation == Activation::relu ? "relu"
+      : stage.negative_shift == 0
+          ? fmt::format("leaky x {}", value_range(stage.negative_multiplier))
+          : fmt::format("leaky x {} / 2^{}", value_range(stage.negative_multiplier), stage.negative_shift);
   std::vector<std::string> steps;
   if (stage.bias_place == Place::before) steps.emplace_back("+ bias");
   if (value_range(stage.multiplier) != "1") steps.push_back("x " + value_range(stage.multiplier));

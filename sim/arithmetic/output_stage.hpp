@@ -70,7 +70,8 @@ inline StageTrace trace_stage(const OutputStage& stage, int channel, int64_t acc
   t.shift = stage.shift[channel] + (leaks_early ? stage.negative_shift : 0);
   t.rounded = rounding_shift(t.product, t.shift, stage.rounding) + (stage.bias_place == Place::after ? bias : 0);
   const bool leaks_late = stage.activation_place == Place::after && t.rounded < 0;
-  t.activated = leaks_late ? rounding_shift(t.rounded * negative_multiplier, stage.negative_shift, stage.rounding) : t.rounded;
+  t.activated =
+      leaks_late ? rounding_shift(t.rounded * negative_multiplier, stage.negative_shift, stage.rounding) : t.rounded;
   t.unbounded = t.activated + stage.type.zero_point;
   t.bounded = apply_overflow(t.unbounded, stage.overflow, stage.type);
   t.byte = stage.table.empty() ? static_cast<int8_t>(t.bounded) : stage.table[static_cast<uint8_t>(t.bounded)];

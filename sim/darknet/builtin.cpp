@@ -15,7 +15,8 @@ constexpr const char* kCocoHead =
     "anchors=0.57273,0.677385, 1.87446,2.06253, 3.33843,5.47434, 7.88282,3.52778, 9.77052,9.16828\n";
 
 std::string leaky_conv(int filters, int size = 3) {
-  return fmt::format("[convolutional]\nbatch_normalize=1\nfilters={}\nsize={}\npad=1\nactivation=leaky\n", filters, size);
+  return fmt::format("[convolutional]\nbatch_normalize=1\nfilters={}\nsize={}\npad=1\nactivation=leaky\n", filters,
+                     size);
 }
 
 std::string pool(int stride = 2) { return fmt::format("[maxpool]\nsize=2\nstride={}\n", stride); }

@@ -8,7 +8,8 @@ namespace goldvec::darknet {
 namespace {
 
 constexpr std::string_view kTrainingKeys =
-    "absolute adam angle assisted_excitation beta_nms bias_match burnin_update class_scale classfix clip cls_normalizer "
+    "absolute adam angle assisted_excitation beta_nms bias_match burnin_update class_scale classfix clip "
+    "cls_normalizer "
     "coord_scale counters_per_class delta_normalizer dont_update dontsave dot dropblock dropblock_size_abs "
     "dropblock_size_rel focal_loss grad_centr ignore_thresh iou_loss iou_normalizer iou_thresh iou_thresh_kind jitter "
     "label_smooth_eps learning_rate log map mask_scale max max_delta noloss noobject_scale obj_normalizer object_scale "
@@ -57,7 +58,8 @@ std::vector<Section> parse_cfg(std::string_view text) {
       continue;
     }
     const size_t equals = line.find('=');
-    require(equals != std::string::npos && !sections.empty(), "line {}: '{}' is neither a [section] nor a key=value inside one", number, printable(raw));
+    require(equals != std::string::npos && !sections.empty(),
+            "line {}: '{}' is neither a [section] nor a key=value inside one", number, printable(raw));
     sections.back().add(line.substr(0, equals), line.substr(equals + 1), number);
   }
   return sections;

@@ -19,7 +19,9 @@ class Section {
   /// "line N: [type]", for messages.
   std::string place() const { return fmt::format("line {}: [{}]", line_, printable(type_)); }
   /// The first of repeated keys wins, as in Darknet.
-  void add(const std::string& key, const std::string& value, int line) { entries_.try_emplace(key, Entry{value, line}); }
+  void add(const std::string& key, const std::string& value, int line) {
+    entries_.try_emplace(key, Entry{value, line});
+  }
 
   /// `parse(value)`, or `fallback` if the key is absent.
   template <class T, class Parse>

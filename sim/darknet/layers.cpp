@@ -26,13 +26,20 @@ class Builder {
 
   void add(Section& section) {
     static const std::map<std::string_view, void (Builder::*)(Section&)> readers{
-        {"convolutional", &Builder::convolution}, {"conv", &Builder::convolution},
-        {"maxpool", &Builder::maxpool},           {"max", &Builder::maxpool},
-        {"avgpool", &Builder::avgpool},           {"avg", &Builder::avgpool},
-        {"route", &Builder::route},               {"dropout", &Builder::dropout},
-        {"reorg", &Builder::reorg},               {"upsample", &Builder::upsample},
-        {"shortcut", &Builder::shortcut},         {"softmax", &Builder::softmax},
-        {"soft", &Builder::softmax},              {"region", &Builder::region},
+        {"convolutional", &Builder::convolution},
+        {"conv", &Builder::convolution},
+        {"maxpool", &Builder::maxpool},
+        {"max", &Builder::maxpool},
+        {"avgpool", &Builder::avgpool},
+        {"avg", &Builder::avgpool},
+        {"route", &Builder::route},
+        {"dropout", &Builder::dropout},
+        {"reorg", &Builder::reorg},
+        {"upsample", &Builder::upsample},
+        {"shortcut", &Builder::shortcut},
+        {"softmax", &Builder::softmax},
+        {"soft", &Builder::softmax},
+        {"region", &Builder::region},
         {"yolo", &Builder::yolo}};
     if (section.type() == "cost") return layer_of_number_.push_back(kNoLayer);
     const auto reader = readers.find(section.type());
@@ -153,7 +160,8 @@ class Builder {
     head.classes = section.number("classes", 20);
     const int count = section.number("num", 1);
     const std::vector<double> anchors = section.list<double>("anchors");
-    require(count > 0 && std::ssize(anchors) == 2 * int64_t{count}, "num={} needs as many pairs of anchors, not {} values", count, anchors.size());
+    require(count > 0 && std::ssize(anchors) == 2 * int64_t{count},
+            "num={} needs as many pairs of anchors, not {} values", count, anchors.size());
     for (int i = mask.empty() ? 0 : count; i < count; ++i) mask.push_back(i);
     for (const int anchor : mask) {
       require(anchor >= 0 && anchor < count, "mask {} is not among {} anchors", anchor, count);
@@ -176,7 +184,9 @@ class Builder {
     head.class_score = ClassScore::sigmoid;
     head.centre_scale = to_head_units(section.number("scale_x_y", 1.0));
     const std::array exponents{0.0, 0.6, section.number("beta_nms", 0.6)};
-    const size_t kind = section.read("nms_kind", size_t{0}, [](std::string_view text) { return choose(name_list("default", "greedynms", "diounms"), text); });
+    const size_t kind = section.read("nms_kind", size_t{0}, [](std::string_view text) {
+      return choose(name_list("default", "greedynms", "diounms"), text);
+    });
     head.distance_exponent = to_head_units(exponents.at(kind));
     push(head);
   }
@@ -191,11 +201,14 @@ class Builder {
 
 Blueprint read_layers(std::string_view cfg, std::optional<int> size) {
   std::vector<Section> sections = parse_cfg(cfg);
-  require(!sections.empty() && (sections[0].type() == "net" || sections[0].type() == "network"), "a cfg must start with [net]");
+  require(!sections.empty() && (sections[0].type() == "net" || sections[0].type() == "network"),
+          "a cfg must start with [net]");
   // All of [net] but the input's shape is about training.
   Section& net = sections[0];
   Builder builder = located(net.place(), [&] {
-    return Builder({size.value_or(net.number("height", 0)), size.value_or(net.number("width", 0)), net.number("channels", 0)}, sections.size());
+    return Builder(
+        {size.value_or(net.number("height", 0)), size.value_or(net.number("width", 0)), net.number("channels", 0)},
+        sections.size());
   });
   for (Section& section : std::span(sections).subspan(1)) located(section.place(), [&] { builder.add(section); });
   Blueprint blueprint = builder.finish();

@@ -17,7 +17,8 @@ std::vector<std::string> parse_names(std::string_view text, const Network& netwo
   const size_t classes = network.heads.empty() ? result.size() : network.heads[0].classes;
   // Darknet's ImageNet list goes on past the 1,000 classes that its classifiers use.
   const bool spare_allowed = !network.heads.empty() && network.heads[0].kind == HeadKind::classes && classes == 1000;
-  require(result.size() == classes || (spare_allowed && result.size() > 2 * classes), "{} names, but the network has {} classes", result.size(), classes);
+  require(result.size() == classes || (spare_allowed && result.size() > 2 * classes),
+          "{} names, but the network has {} classes", result.size(), classes);
   result.resize(classes);
   return result;
 }
@@ -26,10 +27,12 @@ std::vector<std::string> parse_names(std::string_view text, const Network& netwo
 
 Network load(const Source& source) {
   const bool builtin = !fs::is_regular_file(source.network) && !fs::path(source.network).has_extension();
-  const std::string cfg = builtin ? located("the network is not a cfg file, and as a built-in name", [&] { return find_row(kBuiltins, source.network).cfg(); })
+  const std::string cfg = builtin ? located("the network is not a cfg file, and as a built-in name",
+                                            [&] { return find_row(kBuiltins, source.network).cfg(); })
                                   : read_file(source.network, kMaxTextBytes);
   Blueprint blueprint = located(source.network, [&] { return read_layers(cfg, source.size); });
-  require(count_parameters(blueprint) <= kMaxNetworkElements, "{}: over the limit of {} weights", source.network, kMaxNetworkElements);
+  require(count_parameters(blueprint) <= kMaxNetworkElements, "{}: over the limit of {} weights", source.network,
+          kMaxNetworkElements);
   Network& network = blueprint.network;
   network.name = fs::path(source.network).stem().string();
   network.resize = source.resize;
@@ -44,7 +47,8 @@ Network load(const Source& source) {
     network.weights_source = fmt::format("random (seed {})", *source.random_seed);
     randomize_weights(*source.random_seed, network);
   } else {
-    require(!source.weights.empty() || fs::exists(source.weights_path()), "{}: give --weights FILE or --random-weights SEED", source.network);
+    require(!source.weights.empty() || fs::exists(source.weights_path()),
+            "{}: give --weights FILE or --random-weights SEED", source.network);
     network.weights_source = source.weights_path().filename().string();
     read_weights(source.weights_path(), source.batch_norm, blueprint);
   }

@@ -28,7 +28,8 @@ void standardize(FloatLayer& layer, FloatTensor& output) {
   const size_t filter_size = layer.weights.size() / channels;
   for (size_t c = 0; c < channels; ++c) {
     const double mean = sums[c] / static_cast<double>(pixels);
-    gains[c] = static_cast<float>(1 / std::sqrt(std::max(squares[c] / static_cast<double>(pixels) - mean * mean, 1e-4)));
+    gains[c] =
+        static_cast<float>(1 / std::sqrt(std::max(squares[c] / static_cast<double>(pixels) - mean * mean, 1e-4)));
     layer.bias[c] -= static_cast<float>(mean) * gains[c];
     for (float& weight : elements(layer.weights).subspan(c * filter_size, filter_size)) weight *= gains[c];
   }
@@ -46,7 +47,8 @@ void randomize_weights(uint64_t seed, Network& network) {
     if (!layer.is(ops::conv)) return;
     Random random(seed, i);
     layer.weights.resize(weight_shape(network, layer));
-    const float deviation = std::sqrt(2.0F * static_cast<float>(layer.shape.channels) / static_cast<float>(layer.weights.size()));
+    const float deviation =
+        std::sqrt(2.0F * static_cast<float>(layer.shape.channels) / static_cast<float>(layer.weights.size()));
     for (float& weight : elements(layer.weights)) weight = random.bell() * deviation;
     layer.bias.resize(layer.shape.channels);
     for (float& bias : layer.bias) bias = random.bell() / 4;
@@ -54,7 +56,9 @@ void randomize_weights(uint64_t seed, Network& network) {
   for (const Head& head : network.heads) {
     // Most cells of a trained detector see no object.
     std::vector<float>& bias = network.layers[head.layer].bias;
-    for (size_t c = Head::kObjectness; head.kind == HeadKind::boxes && c < bias.size(); c += Head::kBoxFields + head.classes) bias[c] = -3;
+    for (size_t c = Head::kObjectness; head.kind == HeadKind::boxes && c < bias.size();
+         c += Head::kBoxFields + head.classes)
+      bias[c] = -3;
   }
   std::vector<FloatTensor> tensors;
   run_float(network, synthetic_input(network.input().shape, seed), tensors, [&](int i, FloatTensor& output) {

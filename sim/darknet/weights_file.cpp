@@ -28,14 +28,16 @@ void read_convolution(std::istream& file, bool batch_normalized, BatchNorm batch
     if (batch_normalized) {
       const double variance = norm[2 * filters + filter];
       require(variance >= 0 && std::isfinite(variance), "filter {} has the variance {}", filter, variance);
-      gain = norm[filter] / (batch_norm == BatchNorm::training ? std::sqrt(variance + 1e-5) : std::sqrt(variance) + 1e-6);
+      gain =
+          norm[filter] / (batch_norm == BatchNorm::training ? std::sqrt(variance + 1e-5) : std::sqrt(variance) + 1e-6);
       layer.bias[filter] = static_cast<float>(layer.bias[filter] - norm[filters + filter] * gain);
     }
     const std::vector<float> planar = read_values<float>(file, channels * taps);
     float* folded = &layer.weights(filter, 0, 0, 0);
     bool finite = std::isfinite(layer.bias[filter]);
     for (size_t tap = 0; tap < taps; ++tap) {
-      for (size_t c = 0; c < channels; ++c) finite &= std::isfinite(*folded++ = static_cast<float>(planar[c * taps + tap] * gain));
+      for (size_t c = 0; c < channels; ++c)
+        finite &= std::isfinite(*folded++ = static_cast<float>(planar[c * taps + tap] * gain));
     }
     require(finite, "filter {} holds a NaN or an infinity", filter);
   }
@@ -64,7 +66,8 @@ void read_weights(const fs::path& path, BatchNorm batch_norm, Blueprint& bluepri
     const uint64_t header = kShortHeader + (int64_t{version[0]} * 10 + version[1] >= 2 ? 4 : 0);
     const uint64_t expected = header + sizeof(float) * count_parameters(blueprint);
     require(size == expected, "the file has {} bytes, but the cfg needs {}", size, expected);
-    require(version[0] <= 1000 && version[1] <= 1000, "version {}.{} stores transposed weights, which is not implemented", version[0], version[1]);
+    require(version[0] <= 1000 && version[1] <= 1000,
+            "version {}.{} stores transposed weights, which is not implemented", version[0], version[1]);
     file.seekg(static_cast<std::streamoff>(header));
     Network& network = blueprint.network;
     for (int i = 0; i < network.size(); ++i) {

@@ -22,11 +22,13 @@ void softmax2(std::span<int64_t> values) {
 }
 
 /// The two ends of a box along one axis, in network pixels times Detection::kPixel.
-std::pair<int32_t, int32_t> box_ends(const Head& head, int cell, int cells, int pixels, int64_t centre_logit, int64_t size_logit, int64_t anchor) {
+std::pair<int32_t, int32_t> box_ends(const Head& head, int cell, int cells, int pixels, int64_t centre_logit,
+                                     int64_t size_logit, int64_t anchor) {
   constexpr int64_t kLongest = int64_t{16384} * Detection::kPixel;
-  constexpr int64_t kPerPixel = fixed::kOne / Detection::kPixel;
-  const int64_t offset = fixed::kOne / 2 + (((fixed::sigmoid2(centre_logit) - fixed::kOne / 2) * head.centre_scale) >> 16);
-  const int64_t centre = ((cell * fixed::kOne + offset) / kPerPixel) * pixels / cells;
+
+  const int64_t offset =
+      fixed::kOne / 2 + (((fixed::sigmoid2(centre_logit) - fixed::kOne / 2) * head.centre_scale) >> 16);
+  const int64_t centre = ((cell * fixed::kOne + offset) >> 8) * pixels / cells >> 8;
   const int64_t growth = fixed::exp2(std::min(size_logit, 14 * fixed::kOne));
   const int64_t size = std::min(fixed::multiply(anchor / (Head::kOne / Detection::kPixel), growth), kLongest);
   return {static_cast<int32_t>(centre - size / 2), static_cast<int32_t>(centre - size / 2 + size)};
@@ -38,13 +40,15 @@ int32_t to_source(int64_t coordinate, int64_t start, int64_t placed, int64_t sou
 }
 
 void sort_by_score(std::vector<Detection>& detections) {
-  std::stable_sort(detections.begin(), detections.end(), [](const Detection& a, const Detection& b) { return a.score > b.score; });
+  std::stable_sort(detections.begin(), detections.end(),
+                   [](const Detection& a, const Detection& b) { return a.score > b.score; });
 }
 
 }  // namespace
 
 Decoder::Decoder(const Model& model, const DecodeOptions& options) : model_(model), options_(options) {
-  require(options.threshold >= 0 && options.threshold <= 1 && options.overlap >= 0 && options.overlap <= 1, "the score and NMS thresholds must lie in 0..1");
+  require(options.threshold >= 0 && options.threshold <= 1 && options.overlap >= 0 && options.overlap <= 1,
+          "the score and NMS thresholds must lie in 0..1");
   require(options.top > 0, "the number of top classes must be positive");
   threshold_ = to_fixed(options.threshold);
   for (const Head& head : model.heads) {
@@ -53,7 +57,8 @@ Decoder::Decoder(const Model& model, const DecodeOptions& options) : model_(mode
     for (const double scale : quantization.scales) {
       Channel channel{to_fixed(scale), to_fixed(scale * std::numbers::log2e), -255};
       for (int stride = 256; stride > 0; stride /= 2) {
-        if (fixed::sigmoid2((channel.least_useful + stride - 1) * channel.step_log2) <= threshold_) channel.least_useful += stride;
+        if (fixed::sigmoid2((channel.least_useful + stride - 1) * channel.step_log2) <= threshold_)
+          channel.least_useful += stride;
       }
       channels.push_back(channel);
     }
@@ -75,10 +80,12 @@ void Decoder::add_boxes(size_t head_index, const Tensor& tensor, std::vector<Det
     if (!useful(Head::kObjectness)) return;
     for (int k = 0; k < head.classes; ++k) {
       const int field = Head::kBoxFields + k;
-      probabilities[k] = head.class_score == ClassScore::softmax    ? logit(field)
-                         : head.class_score == ClassScore::identity ? std::clamp(type.centred(bytes[field]) * channels[field].step, int64_t{0}, 127 * fixed::kOne)
-                         : useful(field)                            ? fixed::sigmoid2(logit(field))
-                                                                    : 0;
+      probabilities[k] =
+          head.class_score == ClassScore::softmax ? logit(field)
+          : head.class_score == ClassScore::identity
+              ? std::clamp(type.centred(bytes[field]) * channels[field].step, int64_t{0}, 127 * fixed::kOne)
+          : useful(field) ? fixed::sigmoid2(logit(field))
+                          : 0;
     }
     if (head.class_score == ClassScore::softmax) softmax2(probabilities);
     const int32_t* anchor = &head.anchors[size_t{2} * at.channel];
@@ -98,12 +105,15 @@ std::vector<Detection> Decoder::classify(const Tensor& tensor, Shape source) con
   // Darknet numbers the classes in planar order.
   std::vector<int64_t> values(tensor.size());
   for_each_position(shape, [&](Position at) {
-    values[(at.channel * shape.height + at.y) * shape.width + at.x] = type.centred(tensor(at.y, at.x, at.channel)) * channels_[0][at.channel].step_log2;
+    values[(at.channel * shape.height + at.y) * shape.width + at.x] =
+        type.centred(tensor(at.y, at.x, at.channel)) * channels_[0][at.channel].step_log2;
   });
   softmax2(values);
   std::vector<Detection> found;
   for (int k = 0; k < std::ssize(values); ++k) {
-    found.push_back({k, static_cast<int32_t>(values[k]), {0, 0, source.width * Detection::kPixel, source.height * Detection::kPixel}});
+    found.push_back({k,
+                     static_cast<int32_t>(values[k]),
+                     {0, 0, source.width * Detection::kPixel, source.height * Detection::kPixel}});
   }
   sort_by_score(found);
   found.resize(std::min<size_t>(found.size(), options_.top));
@@ -115,7 +125,8 @@ std::vector<Detection> Decoder::decode(const Activations& tensors, Shape source)
   for (size_t i = 0; i < model_.heads.size(); ++i) {
     const Head& head = model_.heads[i];
     const Tensor& tensor = tensors.at(head.layer);
-    require(shape_of(tensor) == model_.layers[head.layer].shape, "decoding needs the output of {}", model_.layers[head.layer].name);
+    require(shape_of(tensor) == model_.layers[head.layer].shape, "decoding needs the output of {}",
+            model_.layers[head.layer].name);
     if (head.kind == HeadKind::classes) return classify(tensor, source);
     add_boxes(i, tensor, found);
   }

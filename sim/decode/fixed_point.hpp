@@ -16,7 +16,8 @@ constexpr int64_t multiply(int64_t a, int64_t b) { return (a * b) >> kBits; }
 /// 2^x, for x below 32.
 constexpr int64_t exp2(int64_t x) {
   // Taylor's series, (ln 2)^k / k! with 30 fraction bits, highest power first.
-  constexpr std::array<int64_t, 9> kTerms{1419, 16377, 165394, 1431680, 10327387, 59597083, 257941248, 744261118, 1073741824};
+  constexpr std::array<int64_t, 9> kTerms{1419,     16377,     165394,    1431680,   10327387,
+                                          59597083, 257941248, 744261118, 1073741824};
   const int64_t fraction = x & (kOne - 1);
   int64_t power = 0;
   for (const int64_t term : kTerms) power = multiply(power, fraction) + term;

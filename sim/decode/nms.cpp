@@ -11,7 +11,8 @@ int64_t distance_penalty(const NmsRule& rule, const Box& a, const Box& b) {
   uint64_t diagonal = 0;
   for (const int axis : {0, 1}) {
     const auto squared = [&](int64_t doubled_length) {
-      const int64_t relative = doubled_length * std::min(rule.width, rule.height) / (axis == 0 ? rule.width : rule.height);
+      const int64_t relative =
+          doubled_length * std::min(rule.width, rule.height) / (axis == 0 ? rule.width : rule.height);
       return static_cast<uint64_t>(relative * relative);
     };
     distance += squared(int64_t{a[axis]} + a[axis + 2] - b[axis] - b[axis + 2]);
@@ -41,7 +42,8 @@ void suppress(const NmsRule& rule, std::vector<Detection>& detections) {
   for (const Detection& detection : detections) {
     kept_by_class.resize(std::max<size_t>(kept_by_class.size(), detection.class_index + 1));
     std::vector<Box>& kept = kept_by_class[detection.class_index];
-    if (std::any_of(kept.begin(), kept.end(), [&](const Box& box) { return overlaps(rule, box, detection.box); })) continue;
+    if (std::any_of(kept.begin(), kept.end(), [&](const Box& box) { return overlaps(rule, box, detection.box); }))
+      continue;
     kept.push_back(detection.box);
     detections[count++] = detection;
   }

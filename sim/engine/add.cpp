@@ -11,7 +11,9 @@ namespace {
 class Add final : public Step {
  public:
   explicit Add(const StepSource& source)
-      : Step(source), columns_(std::lcm(layer.shape.channels, kernels.lanes)), finisher_(source, repeated_channels(), corrections()) {
+      : Step(source),
+        columns_(std::lcm(layer.shape.channels, kernels.lanes)),
+        finisher_(source, repeated_channels(), corrections()) {
     for (const int first : {0, layer.shape.channels}) {
       for (const int channel : repeated_channels()) multipliers_.push_back(layer.input_multipliers[first + channel]);
     }
@@ -50,9 +52,11 @@ class Add final : public Step {
     return result;
   }
 
-  void add_rows(const int8_t* first, const int8_t* second, int rows, int columns, size_t at, const Destination& to) const {
+  void add_rows(const int8_t* first, const int8_t* second, int rows, int columns, size_t at,
+                const Destination& to) const {
     auto* sums = Scratch::local().sums.reserve<int32_t>(static_cast<size_t>(rows) * columns_);
-    kernels.add({first, second, flip_to_signed(types[0]), flip_to_signed(types[1]), multipliers_.data(), &multipliers_[columns_], rows, columns_, sums});
+    kernels.add({first, second, flip_to_signed(types[0]), flip_to_signed(types[1]), multipliers_.data(),
+                 &multipliers_[columns_], rows, columns_, sums});
     finisher_.write({sums, columns_, rows, 0, columns, at, columns_}, to);
   }
 

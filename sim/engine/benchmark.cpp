@@ -35,7 +35,10 @@ BenchmarkResult benchmark(const Model& model, const EngineOptions& options, doub
 
   const size_t batch = static_cast<size_t>(result.threads) * std::clamp(static_cast<int>(20 / result.ms), 4, 256);
   std::vector<Activations> outputs(batch);
-  result.batch_ms = median_ms(seconds / 2, [&] { parallel_for(batch, [&](size_t i) { engine.run(input, Keep::outputs, outputs[i]); }); }) / static_cast<double>(batch);
+  result.batch_ms =
+      median_ms(seconds / 2,
+                [&] { parallel_for(batch, [&](size_t i) { engine.run(input, Keep::outputs, outputs[i]); }); }) /
+      static_cast<double>(batch);
 
   constexpr int kProfiledRuns = 10;
   result.layer_ms.resize(model.size());

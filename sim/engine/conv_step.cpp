@@ -5,7 +5,9 @@
 namespace goldvec::engine {
 namespace {
 
-int cell_zero_point(ByteType type, Cells cells) { return signed_zero_point(type) + (cells == Cells::unsigned_bytes ? 128 : 0); }
+int cell_zero_point(ByteType type, Cells cells) {
+  return signed_zero_point(type) + (cells == Cells::unsigned_bytes ? 128 : 0);
+}
 
 /// Kernels multiply by the cell, not by the cell less its zero point; this is the difference.
 std::vector<int64_t> zero_point_corrections(const StepSource& source, Cells cells) {
@@ -21,7 +23,10 @@ std::vector<int64_t> zero_point_corrections(const StepSource& source, Cells cell
 }  // namespace
 
 ConvStep::ConvStep(const StepSource& source, Cells cells, int column_groups)
-    : Step(source), cells_(cells), finisher_(source, padded_columns(layer.shape.channels, column_groups, kernels.lanes), zero_point_corrections(source, cells)) {
+    : Step(source),
+      cells_(cells),
+      finisher_(source, padded_columns(layer.shape.channels, column_groups, kernels.lanes),
+                zero_point_corrections(source, cells)) {
   const int per_group = layer.shape.channels / column_groups;
   for (int filter = 0, column = 0; filter < layer.shape.channels;) {
     const int filters = std::min(2 * kernels.lanes, per_group - filter % per_group);
@@ -46,7 +51,8 @@ const uint8_t* ConvStep::stage_band(const int8_t* input, int first_row, int rows
   };
   const auto copy = [&](int y, size_t at, size_t count) {
     const int8_t* from = input + in.index({y, 0, 0});
-    if (cells_ == Cells::signed_halves) return kernels.widen_flipped(from, flip, count, reinterpret_cast<int16_t*>(band) + at);
+    if (cells_ == Cells::signed_halves)
+      return kernels.widen_flipped(from, flip, count, reinterpret_cast<int16_t*>(band) + at);
     kernels.copy_flipped(from, flip, count, band + at);
   };
   const int top = layer.window.y.start(first_row);
@@ -68,7 +74,8 @@ const uint8_t* ConvStep::stage_band(const int8_t* input, int first_row, int rows
   return band;
 }
 
-void ConvStep::share_work(int rows, int64_t cycles, size_t weight_bytes, const std::function<void(int, int, std::span<const Panel>)>& work) const {
+void ConvStep::share_work(int rows, int64_t cycles, size_t weight_bytes,
+                          const std::function<void(int, int, std::span<const Panel>)>& work) const {
   const int tasks = tasks_for(cycles);
   if (tasks == 1) return work(0, rows, panels_);
   // Sharing rows makes every core read all the weights; sharing panels makes each stage all the input.
@@ -80,16 +87,20 @@ void ConvStep::share_work(int rows, int64_t cycles, size_t weight_bytes, const s
     const int row_task = task / panel_tasks;
     const int first = panel_count * (task % panel_tasks) / panel_tasks;
     const int last = panel_count * (task % panel_tasks + 1) / panel_tasks;
-    work(rows * row_task / row_tasks, rows * (row_task + 1) / row_tasks, std::span(panels_).subspan(first, last - first));
+    work(rows * row_task / row_tasks, rows * (row_task + 1) / row_tasks,
+         std::span(panels_).subspan(first, last - first));
   });
 }
 
-bool ConvStep::pools_exactly() const { return finisher_.is_monotonic() && layer.shape.height % 2 == 0 && layer.shape.width % 2 == 0; }
+bool ConvStep::pools_exactly() const {
+  return finisher_.is_monotonic() && layer.shape.height % 2 == 0 && layer.shape.width % 2 == 0;
+}
 
 bool can_multiply_bytes(const StepSource& source) {
   const Weights& weights = source.layer.weights;
   return source.kernels.multiply_bytes != nullptr && weights.is_signed &&
-         std::all_of(weights.zero_points.begin(), weights.zero_points.end(), [](int32_t zero_point) { return zero_point == 0; });
+         std::all_of(weights.zero_points.begin(), weights.zero_points.end(),
+                     [](int32_t zero_point) { return zero_point == 0; });
 }
 
 }  // namespace goldvec::engine

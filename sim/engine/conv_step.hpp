@@ -26,7 +26,8 @@ class ConvStep : public Step {
   const uint8_t* stage_band(const int8_t* input, int first_row, int rows, int columns) const;
 
   /// Shares `rows` and the panels among the cores, and calls work(first_row, last_row, panels) for each share.
-  void share_work(int rows, int64_t cycles, size_t weight_bytes, const std::function<void(int, int, std::span<const Panel>)>& work) const;
+  void share_work(int rows, int64_t cycles, size_t weight_bytes,
+                  const std::function<void(int, int, std::span<const Panel>)>& work) const;
 
   bool pools_exactly() const;
   int cell_bytes() const { return cells_ == Cells::signed_halves ? 2 : 1; }

@@ -15,9 +15,11 @@ class DepthwiseConv final : public ConvStep {
     const int bits = 32 / terms_;
     for_each_position({layer.window.y.size, layer.window.x.size, layer.shape.channels}, [&](Position at) {
       const int lane = at.channel % kernels.lanes;
-      const uint32_t weight = layer.weights.type(at.channel).centred(layer.weights.values(at.channel, at.y, at.x, 0)) & ((1 << bits) - 1);
+      const uint32_t weight =
+          layer.weights.type(at.channel).centred(layer.weights.values(at.channel, at.y, at.x, 0)) & ((1 << bits) - 1);
       const ptrdiff_t word = at.y * kernel_words_ + at.x / terms_;
-      weights_[(at.channel - lane) * depth() + word * kernels.lanes + lane] |= static_cast<int32_t>(weight << (at.x % terms_ * bits));
+      weights_[(at.channel - lane) * depth() + word * kernels.lanes + lane] |=
+          static_cast<int32_t>(weight << (at.x % terms_ * bits));
     });
   }
 
@@ -41,9 +43,12 @@ class DepthwiseConv final : public ConvStep {
         auto* words = scratch.words.reserve<int32_t>(static_cast<size_t>(image_rows) * image_columns * lanes);
         auto* sums = scratch.sums.reserve<int32_t>(static_cast<size_t>(rows) * out.width * lanes);
         for (int c = 0; c < out.channels; c += lanes) {
-          (terms_ == 4 ? kernels.depthwise_bytes : kernels.depthwise_pairs)({image + c, image_rows, image_columns, out.channels, window.y.size, kernel_words_,
-                                                                             window.y.stride, window.x.stride, rows, out.width, &weights_[c * depth()], words, sums});
-          finisher_.write({sums, lanes, rows * out.width, c, std::min(lanes, out.channels - c), out.index({row, 0, c}), out.channels}, to);
+          (terms_ == 4 ? kernels.depthwise_bytes : kernels.depthwise_pairs)(
+              {image + c, image_rows, image_columns, out.channels, window.y.size, kernel_words_, window.y.stride,
+               window.x.stride, rows, out.width, &weights_[c * depth()], words, sums});
+          finisher_.write({sums, lanes, rows * out.width, c, std::min(lanes, out.channels - c), out.index({row, 0, c}),
+                           out.channels},
+                          to);
         }
       }
     });

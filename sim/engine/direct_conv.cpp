@@ -15,12 +15,14 @@ Cells direct_cells(const StepSource& source) {
 class DirectConv final : public ConvStep {
  public:
   explicit DirectConv(const StepSource& source)
-      : ConvStep(source, direct_cells(source), source.layer.groups), image_columns_(layer.window.x.extent(layer.shape.width)) {
+      : ConvStep(source, direct_cells(source), source.layer.groups),
+        image_columns_(layer.window.x.extent(layer.shape.width)) {
     const Window& window = layer.window;
     const int64_t cell = int64_t{shapes[0].channels} * cell_bytes();
     const int64_t line = image_columns_ * cell;
     constexpr int64_t kBandBytes = 192 << 10;
-    band_rows_ = static_cast<int>(std::clamp<int64_t>(kBandBytes / (line * window.y.stride) / 2 * 2, 2, round_up(layer.shape.height, 2)));
+    band_rows_ = static_cast<int>(
+        std::clamp<int64_t>(kBandBytes / (line * window.y.stride) / 2 * 2, 2, round_up(layer.shape.height, 2)));
     if (layer.shape.height <= 16) band_rows_ = round_up(layer.shape.height, 2);
     require(line * window.y.extent(band_rows_) <= INT32_MAX, "layer {} is too wide for the fast engine", layer.name);
     // Without groups, a whole kernel row is adjacent in memory.
@@ -30,7 +32,9 @@ class DirectConv final : public ConvStep {
     }
     segment_terms_ = taps_per_segment * layer.weights.group_channels();
     words_ = ceil_div(segment_terms_ * cell_bytes(), 4);
-    const auto offset = [&](int64_t y, int64_t x) { return static_cast<int32_t>(y * window.y.stride * line + x * window.x.stride * cell); };
+    const auto offset = [&](int64_t y, int64_t x) {
+      return static_cast<int32_t>(y * window.y.stride * line + x * window.x.stride * cell);
+    };
     for_each_position({band_rows_, layer.shape.width, 1}, [&](Position at) { pixels_.push_back(offset(at.y, at.x)); });
     pixels_.resize(round_up<size_t>(pixels_.size(), 4));
     for_each_position({pools_exactly() ? band_rows_ / 2 : 0, layer.shape.width / 2, 4}, [&](Position at) {
@@ -45,9 +49,11 @@ class DirectConv final : public ConvStep {
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
     const int unit = to.pooled ? 2 : 1;
     const auto vectors = static_cast<int64_t>(layer.shape.pixels()) * ceil_div(layer.shape.channels, kernels.lanes);
-    share_work(layer.shape.height / unit, vectors * (depth() / 2 + 4), layer.weights.values.size(), [&](int first, int last, std::span<const Panel> panels) {
-      for (int row = first * unit; row < last * unit; row += band_rows_) run_band(inputs[0], row, std::min(band_rows_, last * unit - row), panels, to);
-    });
+    share_work(layer.shape.height / unit, vectors * (depth() / 2 + 4), layer.weights.values.size(),
+               [&](int first, int last, std::span<const Panel> panels) {
+                 for (int row = first * unit; row < last * unit; row += band_rows_)
+                   run_band(inputs[0], row, std::min(band_rows_, last * unit - row), panels, to);
+               });
   }
 
  private:
@@ -80,7 +86,8 @@ class DirectConv final : public ConvStep {
     }
   }
 
-  void run_band(const int8_t* input, int first_row, int rows, std::span<const Panel> panels, const Destination& to) const {
+  void run_band(const int8_t* input, int first_row, int rows, std::span<const Panel> panels,
+                const Destination& to) const {
     // Sums of this many pixels stay in the first-level cache until they are finished.
     constexpr int kBlock = 64;
     const uint8_t* image = stage_band(input, first_row, layer.window.y.extent(rows), image_columns_);
@@ -98,12 +105,14 @@ class DirectConv final : public ConvStep {
       const auto* upcoming = reinterpret_cast<const uint8_t*>(weights + panel.columns * depth());
       for (int pixel = 0; pixel < pixels; pixel += kBlock) {
         const int count = std::min(kBlock, pixels - pixel);
-        multiply({image + group * layer.weights.group_channels() * cell_bytes(), offsets + pixel, count, segments_.data(), static_cast<int>(segments_.size()), words_,
-                  weights, panel.columns, sums, upcoming + pixel / kernels.tile_rows * depth() * step, step});
+        multiply({image + group * layer.weights.group_channels() * cell_bytes(), offsets + pixel, count,
+                  segments_.data(), static_cast<int>(segments_.size()), words_, weights, panel.columns, sums,
+                  upcoming + pixel / kernels.tile_rows * depth() * step, step});
         const size_t first_output = (static_cast<size_t>(first_row) * layer.shape.width + pixel) / merged;
         const ptrdiff_t pool_right = to.pooled ? panel.columns : 0;
         finisher_.write({sums, ptrdiff_t{merged} * panel.columns, count / merged, panel.first_column, panel.filters,
-                         first_output * channels + panel.first_filter, channels, pool_right, 2 * pool_right}, to);
+                         first_output * channels + panel.first_filter, channels, pool_right, 2 * pool_right},
+                        to);
       }
     }
   }

@@ -10,7 +10,8 @@ namespace goldvec {
 namespace {
 
 std::unique_ptr<engine::Step> prepare_step(const Model& model, const Layer& layer, const EngineOptions& options) {
-  return engine::make_step({layer, model.input_shapes(layer), model.input_types(layer), *engine::choose_path(options).kernels, options.winograd});
+  return engine::make_step({layer, model.input_shapes(layer), model.input_types(layer),
+                            *engine::choose_path(options).kernels, options.winograd});
 }
 
 template <class T>
@@ -53,11 +54,13 @@ Activations Engine::run(const Tensor& input, Keep keep) const {
 }
 
 void Engine::run(const Tensor& input, Keep keep, Activations& tensors, std::span<double> seconds) const {
-  if (shape_of(input) != model_.input().shape) reject("the input is {}, but the model takes {}", shape_of(input).text(), model_.input().shape.text());
+  if (shape_of(input) != model_.input().shape)
+    reject("the input is {}, but the model takes {}", shape_of(input).text(), model_.input().shape.text());
   tensors.resize(model_.size());
   if (keep == Keep::all_layers) {
     tensors[0] = input;
-    for (int i = 1; i < model_.size(); ++i) run_step(*steps_[i], model_, model_.layers[i], inputs_of(model_.layers[i], tensors), tensors[i]);
+    for (int i = 1; i < model_.size(); ++i)
+      run_step(*steps_[i], model_, model_.layers[i], inputs_of(model_.layers[i], tensors), tensors[i]);
     return;
   }
   thread_local engine::Buffer arena;
@@ -84,8 +87,12 @@ Accumulators Engine::accumulate(int layer, const Inputs& inputs) const {
   return sums;
 }
 
-Tensor engine::run_layer(const Model& model, const Layer& layer, const Inputs& inputs) { return run_once<int8_t>(model, layer, inputs); }
+Tensor engine::run_layer(const Model& model, const Layer& layer, const Inputs& inputs) {
+  return run_once<int8_t>(model, layer, inputs);
+}
 
-Accumulators engine::accumulate(const Model& model, const Layer& layer, const Inputs& inputs) { return run_once<int32_t>(model, layer, inputs); }
+Accumulators engine::accumulate(const Model& model, const Layer& layer, const Inputs& inputs) {
+  return run_once<int32_t>(model, layer, inputs);
+}
 
 }  // namespace goldvec

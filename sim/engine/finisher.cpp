@@ -21,7 +21,8 @@ constexpr std::array<RoundingTerms, 10> kRoundingTerms{{
 
 }  // namespace
 
-Finisher::Finisher(const StepSource& source, std::vector<int> channel_of, std::span<const int64_t> corrections) : kernels_(source.kernels) {
+Finisher::Finisher(const StepSource& source, std::vector<int> channel_of, std::span<const int64_t> corrections)
+    : kernels_(source.kernels) {
   const OutputStage& stage = source.layer.stage;
   channel_of.resize(round_up<size_t>(channel_of.size(), kernels_.lanes), -1);
   for (const int channel : channel_of) {
@@ -54,21 +55,26 @@ Finisher::Finisher(const StepSource& source, std::vector<int> channel_of, std::s
 /// Rewrites both multipliers over one shift of at least 32, which leaves each fraction, and so its rounding, as it is.
 bool Finisher::use_high_halves() {
   const RoundingTerms terms = tables_.rounding;
-  const bool one_addend = terms.halves_positive == terms.halves_negative && terms.nudge_positive == terms.nudge_negative && terms.nudge_if_odd == 0;
+  const bool one_addend = terms.halves_positive == terms.halves_negative &&
+                          terms.nudge_positive == terms.nudge_negative && terms.nudge_if_odd == 0;
   if (kernels_.lanes == 1 || tables_.late_activation || !one_addend) return false;
   const auto common_shift = [&](size_t i) { return std::max(32, shift_[i] + tables_.negative_shift); };
   const auto positive = [&](size_t i) { return int64_t{multiplier_[i]} << (common_shift(i) - shift_[i]); };
-  const auto negative = [&](size_t i) { return int64_t{negative_multiplier_[i]} << (common_shift(i) - shift_[i] - tables_.negative_shift); };
+  const auto negative = [&](size_t i) {
+    return int64_t{negative_multiplier_[i]} << (common_shift(i) - shift_[i] - tables_.negative_shift);
+  };
   for (size_t i = 0; i < shift_.size(); ++i) {
     // Past 54 bits the zero point no longer fits in the addend.
-    if (common_shift(i) > 54 || common_shift(i) - shift_[i] > 31 || std::max(positive(i), negative(i)) > INT32_MAX) return false;
+    if (common_shift(i) > 54 || common_shift(i) - shift_[i] > 31 || std::max(positive(i), negative(i)) > INT32_MAX)
+      return false;
   }
   addend_.resize(shift_.size());
   const size_t lanes = kernels_.lanes;
   for (size_t i = 0; i < shift_.size(); ++i) {
     const int shift = common_shift(i);
     const size_t lane = i % lanes;
-    addend_[i - lane + lane / 2 + lane % 2 * lanes / 2] = ((int64_t{2} * tables_.zero_point + terms.halves_positive) << (shift - 1)) + terms.nudge_positive;
+    addend_[i - lane + lane / 2 + lane % 2 * lanes / 2] =
+        ((int64_t{2} * tables_.zero_point + terms.halves_positive) << (shift - 1)) + terms.nudge_positive;
     multiplier_[i] = static_cast<int32_t>(positive(i));
     negative_multiplier_[i] = static_cast<int32_t>(negative(i));
     shift_[i] = shift - 32;
@@ -78,11 +84,13 @@ bool Finisher::use_high_halves() {
 
 void Finisher::write(const SumBlock& block, const Destination& to) const {
   if (to.accumulators == nullptr) {
-    return kernels_.finish({&tables_, block.first_column, block.columns, block.sums, block.pitch, block.pool_right, block.pool_down, block.rows, to.bytes + block.out_index, block.out_pitch});
+    return kernels_.finish({&tables_, block.first_column, block.columns, block.sums, block.pitch, block.pool_right,
+                            block.pool_down, block.rows, to.bytes + block.out_index, block.out_pitch});
   }
   for (ptrdiff_t row = 0; row < block.rows; ++row) {
     int32_t* out = to.accumulators + block.out_index + row * block.out_pitch;
-    for (int i = 0; i < block.columns; ++i) out[i] = static_cast<int32_t>(int64_t{block.sums[row * block.pitch + i]} + corrections_[block.first_column + i]);
+    for (int i = 0; i < block.columns; ++i)
+      out[i] = static_cast<int32_t>(int64_t{block.sums[row * block.pitch + i]} + corrections_[block.first_column + i]);
   }
 }
 
@@ -90,7 +98,8 @@ std::vector<int> padded_columns(int channels, int groups, int lanes) {
   const int per_group = channels / groups;
   std::vector<int> channel_of;
   for (int group = 0; group < groups; ++group) {
-    for (int i = 0; i < round_up(per_group, lanes); ++i) channel_of.push_back(i < per_group ? group * per_group + i : -1);
+    for (int i = 0; i < round_up(per_group, lanes); ++i)
+      channel_of.push_back(i < per_group ? group * per_group + i : -1);
   }
   return channel_of;
 }

@@ -10,16 +10,19 @@ class Route final : public Step {
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
     const size_t channels = layer.shape.channels;
     const size_t width = layer.shape.width;
-    parallel_ranges(layer.shape.height, tasks_for(static_cast<int64_t>(layer.shape.pixels() * inputs.size() * (8 + channels / 32))), [&](int first, int last) {
-      int8_t* out = to.bytes;
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        const size_t pitch = shapes[i].channels;
-        const size_t slice = pitch / layer.groups;
-        const int8_t* in = inputs[i] + layer.group * slice;
-        for (size_t pixel = first * width; pixel < last * width; ++pixel) std::copy_n(in + pixel * pitch, slice, out + pixel * channels);
-        out += slice;
-      }
-    });
+    parallel_ranges(layer.shape.height,
+                    tasks_for(static_cast<int64_t>(layer.shape.pixels() * inputs.size() * (8 + channels / 32))),
+                    [&](int first, int last) {
+                      int8_t* out = to.bytes;
+                      for (size_t i = 0; i < inputs.size(); ++i) {
+                        const size_t pitch = shapes[i].channels;
+                        const size_t slice = pitch / layer.groups;
+                        const int8_t* in = inputs[i] + layer.group * slice;
+                        for (size_t pixel = first * width; pixel < last * width; ++pixel)
+                          std::copy_n(in + pixel * pitch, slice, out + pixel * channels);
+                        out += slice;
+                      }
+                    });
   }
 };
 
@@ -47,19 +50,23 @@ class Reorg final : public Step {
   explicit Reorg(const StepSource& source) : Step(source), origins_(layer.shape.size()) {
     const Shape in = shapes[0];
     const size_t stride = layer.window.x.stride;
-    const auto interleaved = [](Shape shape, size_t planar) { return planar % shape.pixels() * shape.channels + planar / shape.pixels(); };
+    const auto interleaved = [](Shape shape, size_t planar) {
+      return planar % shape.pixels() * shape.channels + planar / shape.pixels();
+    };
     size_t written = 0;
     for (size_t phase = 0; phase < stride * stride; ++phase) {
       for (size_t row = phase / stride; row < static_cast<size_t>(in.channels) * in.height / stride; row += stride) {
         for (size_t column = phase % stride; column < in.width * stride; column += stride) {
-          origins_[interleaved(layer.shape, written++)] = static_cast<uint32_t>(interleaved(in, row * in.width * stride + column));
+          origins_[interleaved(layer.shape, written++)] =
+              static_cast<uint32_t>(interleaved(in, row * in.width * stride + column));
         }
       }
     }
   }
 
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
-    std::transform(origins_.begin(), origins_.end(), to.bytes, [in = inputs[0]](uint32_t origin) { return in[origin]; });
+    std::transform(origins_.begin(), origins_.end(), to.bytes,
+                   [in = inputs[0]](uint32_t origin) { return in[origin]; });
   }
 
  private:

@@ -18,26 +18,31 @@ class MaxPool final : public Step {
     const size_t channels = in.channels;
     const size_t padded = (window.x.pad_before + in.width + window.x.pad_after) * channels;
     const uint8_t flip = flip_to_signed(types[0]);
-    parallel_ranges(out.height, tasks_for(static_cast<int64_t>(out.height * padded * (window.y.size + window.x.size) / 32)), [&](int first, int last) {
-      auto* line = Scratch::local().image.reserve<int8_t>(padded);
-      auto* pooled = Scratch::local().words.reserve<int8_t>(out.width * channels);
-      for (int row = first; row < last; ++row) {
-        std::fill_n(line, padded, INT8_MIN);
-        const int top = window.y.start(row);
-        for (int y = std::max(top, 0); y < std::min(top + window.y.size, in.height); ++y) {
-          kernels.max_flipped(inputs[0] + in.index({y, 0, 0}), flip, in.width * channels, line + window.x.pad_before * channels);
-        }
-        kernels.pool_line({line, in.channels, window.x.size, window.x.stride, out.width, pooled});
-        kernels.copy_flipped(pooled, flip, out.width * channels, reinterpret_cast<uint8_t*>(to.bytes + out.index({row, 0, 0})));
-      }
-    });
+    parallel_ranges(out.height,
+                    tasks_for(static_cast<int64_t>(out.height * padded * (window.y.size + window.x.size) / 32)),
+                    [&](int first, int last) {
+                      auto* line = Scratch::local().image.reserve<int8_t>(padded);
+                      auto* pooled = Scratch::local().words.reserve<int8_t>(out.width * channels);
+                      for (int row = first; row < last; ++row) {
+                        std::fill_n(line, padded, INT8_MIN);
+                        const int top = window.y.start(row);
+                        for (int y = std::max(top, 0); y < std::min(top + window.y.size, in.height); ++y) {
+                          kernels.max_flipped(inputs[0] + in.index({y, 0, 0}), flip, in.width * channels,
+                                              line + window.x.pad_before * channels);
+                        }
+                        kernels.pool_line({line, in.channels, window.x.size, window.x.stride, out.width, pooled});
+                        kernels.copy_flipped(pooled, flip, out.width * channels,
+                                             reinterpret_cast<uint8_t*>(to.bytes + out.index({row, 0, 0})));
+                      }
+                    });
   }
 };
 
 class AveragePool final : public Step {
  public:
   explicit AveragePool(const StepSource& source)
-      : Step(source), finisher_(source, padded_columns(layer.shape.channels, 1, 1), std::vector<int64_t>(layer.shape.channels)) {}
+      : Step(source),
+        finisher_(source, padded_columns(layer.shape.channels, 1, 1), std::vector<int64_t>(layer.shape.channels)) {}
 
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
     const Shape in = shapes[0];

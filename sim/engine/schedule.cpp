@@ -23,7 +23,8 @@ std::vector<Schedule::Entry> list_entries(const Model& model, std::span<const st
       holder[i] = holder[layer.inputs[0]];
       continue;
     }
-    const bool fused = last_reader[i] == i + 1 && i + 1 < model.size() && halves_both_sides(model.layers[i + 1]) && steps[i]->can_pool();
+    const bool fused = last_reader[i] == i + 1 && i + 1 < model.size() && halves_both_sides(model.layers[i + 1]) &&
+                       steps[i]->can_pool();
     Schedule::Entry& entry = entries.emplace_back(Schedule::Entry{i, fused ? i + 1 : i, {}});
     for (const int source : layer.inputs) entry.inputs.push_back(holder[source]);
     i = entry.result;

@@ -37,7 +37,8 @@ void parallel_ranges(int count, int tasks, const std::function<void(int, int)>& 
   tasks = std::min(tasks, count);
   if (tasks <= 1) return work(0, count);
   const auto start = [&](int64_t task) { return static_cast<int>(count * task / tasks); };
-  parallel_for(tasks, [&](size_t task) { work(start(static_cast<int64_t>(task)), start(static_cast<int64_t>(task) + 1)); });
+  parallel_for(tasks,
+               [&](size_t task) { work(start(static_cast<int64_t>(task)), start(static_cast<int64_t>(task) + 1)); });
 }
 
 }  // namespace goldvec::engine

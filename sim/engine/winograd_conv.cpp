@@ -17,7 +17,8 @@ constexpr int kPositions = 36;
 
 /// G along one axis, times diag(24, 12, 12, 24, 24, 6). No row's magnitudes sum to more than 7.
 /// The output transform supplies what is missing to 24: a factor of 2 on rows 1 and 2, and of 4 on row 5.
-constexpr std::array<std::array<int16_t, 3>, 6> kWeightTransform{{{6, 0, 0}, {-2, -2, -2}, {-2, 2, -2}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}}};
+constexpr std::array<std::array<int16_t, 3>, 6> kWeightTransform{
+    {{6, 0, 0}, {-2, -2, -2}, {-2, 2, -2}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}}};
 
 /// The ends of the fewest even chunks of input channels over which no filter's sum can leave the exact range.
 std::vector<int> exact_chunks(const Weights& weights) {
@@ -39,7 +40,8 @@ std::vector<int> exact_chunks(const Weights& weights) {
   for (int count = 1;; ++count) {
     const int size = round_up(ceil_div(channels, count), 2);
     std::vector<int> ends;
-    for (int first = 0; first < channels && is_exact(first, std::min(first + size, channels)); first += size) ends.push_back(std::min(first + size, channels));
+    for (int first = 0; first < channels && is_exact(first, std::min(first + size, channels)); first += size)
+      ends.push_back(std::min(first + size, channels));
     if (!ends.empty() && ends.back() == channels) return ends;
   }
 }
@@ -66,14 +68,18 @@ class WinogradConv final : public ConvStep {
   std::string_view method() const override { return chunk_ends_.size() == 1 ? "Winograd" : "Winograd, in chunks"; }
 
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
-    const int64_t cycles = int64_t{tile_rows_} * tile_columns_ * kPositions * ceil_div(layer.shape.channels, kernels.lanes) * (words_ / 2 + 4);
+    const int64_t cycles = int64_t{tile_rows_} * tile_columns_ * kPositions *
+                           ceil_div(layer.shape.channels, kernels.lanes) * (words_ / 2 + 4);
     share_work(tile_rows_, cycles, weight_bytes() / 4, [&](int first, int last, std::span<const Panel> panels) {
-      for (int row = first; row < last; row += band_rows_) run_band(inputs[0], row, std::min(band_rows_, last - row), panels, to);
+      for (int row = first; row < last; row += band_rows_)
+        run_band(inputs[0], row, std::min(band_rows_, last - row), panels, to);
     });
   }
 
  private:
-  size_t weight_bytes() const { return sizeof(int32_t) * kPositions * words_ * round_up(layer.shape.channels, kernels.lanes); }
+  size_t weight_bytes() const {
+    return sizeof(int32_t) * kPositions * words_ * round_up(layer.shape.channels, kernels.lanes);
+  }
 
   /// G g G^T for every channel of a filter, as [position][channel].
   void transform_filter(int filter, int16_t* out) const {
@@ -82,9 +88,11 @@ class WinogradConv final : public ConvStep {
     const ByteType type = layer.weights.type(filter);
     auto* taps = Scratch::local().words.reserve<int16_t>(27 * channels);
     int16_t* half_done = taps + 9 * channels;
-    std::transform(layer.weights.filter(filter).begin(), layer.weights.filter(filter).end(), taps, [&](int8_t byte) { return static_cast<int16_t>(type.centred(byte)); });
+    std::transform(layer.weights.filter(filter).begin(), layer.weights.filter(filter).end(), taps,
+                   [&](int8_t byte) { return static_cast<int16_t>(type.centred(byte)); });
     const auto combine = [](std::array<int16_t, 3> factors, const int16_t* in, ptrdiff_t count, int16_t* to) {
-      for (ptrdiff_t i = 0; i < count; ++i) to[i] = static_cast<int16_t>(factors[0] * in[i] + factors[1] * in[count + i] + factors[2] * in[2 * count + i]);
+      for (ptrdiff_t i = 0; i < count; ++i)
+        to[i] = static_cast<int16_t>(factors[0] * in[i] + factors[1] * in[count + i] + factors[2] * in[2 * count + i]);
     };
     for (ptrdiff_t i = 0; i < 6; ++i) {
       combine(kWeightTransform[i], taps, 3 * channels, half_done);
@@ -120,15 +128,18 @@ class WinogradConv final : public ConvStep {
     }
   }
 
-  void run_band(const int8_t* input, int first_tile_row, int tile_rows, std::span<const Panel> panels, const Destination& to) const {
+  void run_band(const int8_t* input, int first_tile_row, int tile_rows, std::span<const Panel> panels,
+                const Destination& to) const {
     Scratch& scratch = Scratch::local();
     const int image_columns = 4 * tile_columns_ + 2;
     const int tiles = tile_rows * tile_columns_;
     const ptrdiff_t padded_tiles = round_up(tiles, 4);
     const ptrdiff_t position_pitch = padded_tiles * tile_pitch_ + 32;
-    const auto* image = reinterpret_cast<const int16_t*>(stage_band(input, 4 * first_tile_row, 4 * tile_rows + 2, image_columns));
+    const auto* image =
+        reinterpret_cast<const int16_t*>(stage_band(input, 4 * first_tile_row, 4 * tile_rows + 2, image_columns));
     auto* transformed = scratch.words.reserve<int16_t>(kPositions * position_pitch);
-    kernels.winograd_input({image, image_columns, shapes[0].channels, tile_rows, tile_columns_, transformed, position_pitch, tile_pitch_});
+    kernels.winograd_input(
+        {image, image_columns, shapes[0].channels, tile_rows, tile_columns_, transformed, position_pitch, tile_pitch_});
 
     const ptrdiff_t product_pitch = padded_tiles * 2 * kernels.lanes + 16;
     auto* products = scratch.products.reserve<int32_t>(kPositions * product_pitch);
@@ -140,11 +151,13 @@ class WinogradConv final : public ConvStep {
         const int32_t segment = 4 * first_word;
         for (int position = 0; position < kPositions; ++position) {
           const int32_t* next = weights + ptrdiff_t{words} * panel.columns;
-          kernels.multiply_pairs({reinterpret_cast<const uint8_t*>(transformed + position * position_pitch), tiles_.data(), tiles, &segment, 1, words, weights,
-                                  panel.columns, products + position * product_pitch, reinterpret_cast<const uint8_t*>(next), step});
+          kernels.multiply_pairs({reinterpret_cast<const uint8_t*>(transformed + position * position_pitch),
+                                  tiles_.data(), tiles, &segment, 1, words, weights, panel.columns,
+                                  products + position * product_pitch, reinterpret_cast<const uint8_t*>(next), step});
           weights = next;
         }
-        kernels.winograd_output({products, product_pitch, tile_rows, tile_columns_, panel.columns, first_word > 0, sums});
+        kernels.winograd_output(
+            {products, product_pitch, tile_rows, tile_columns_, panel.columns, first_word > 0, sums});
       });
       write_band(sums, 4 * first_tile_row, 4 * tile_rows, panel, to);
     }
@@ -156,7 +169,9 @@ class WinogradConv final : public ConvStep {
     const ptrdiff_t line = ptrdiff_t{4} * tile_columns_ * panel.columns;
     for (int row = 0; row < std::min(rows, layer.shape.height - first_row); row += unit) {
       finisher_.write({sums + row * line, ptrdiff_t{unit} * panel.columns, out.width, panel.first_column, panel.filters,
-                       out.index({(first_row + row) / unit, 0, panel.first_filter}), out.channels, to.pooled ? panel.columns : 0, to.pooled ? line : 0}, to);
+                       out.index({(first_row + row) / unit, 0, panel.first_filter}), out.channels,
+                       to.pooled ? panel.columns : 0, to.pooled ? line : 0},
+                      to);
     }
   }
 
@@ -177,7 +192,8 @@ bool winograd_is_faster(const StepSource& source) {
   const double channels = source.shapes[0].channels;
   const double vectors = std::ceil(out.channels / lanes);
   const double tiles = round_up(ceil_div(out.height, 4) * ceil_div(out.width, 4), 4);
-  const double direct = static_cast<double>(out.pixels()) * vectors * 3 * std::ceil(3 * channels / (can_multiply_bytes(source) ? 4 : 2));
+  const double direct =
+      static_cast<double>(out.pixels()) * vectors * 3 * std::ceil(3 * channels / (can_multiply_bytes(source) ? 4 : 2));
   const double products = kPositions * vectors * std::ceil(channels / 2);
   // Memory delivers about two bytes per operation.
   const double fetching = products * lanes * 2;
@@ -189,8 +205,11 @@ bool winograd_is_faster(const StepSource& source) {
 
 std::unique_ptr<Step> make_winograd_conv(const StepSource& source) {
   const Window& window = source.layer.window;
-  const bool possible = source.layer.groups == 1 && window.y.size == 3 && window.x.size == 3 && window.y.stride == 1 && window.x.stride == 1;
-  if (!possible || source.winograd == Winograd::never || (source.winograd == Winograd::automatic && !winograd_is_faster(source))) return nullptr;
+  const bool possible = source.layer.groups == 1 && window.y.size == 3 && window.x.size == 3 && window.y.stride == 1 &&
+                        window.x.stride == 1;
+  if (!possible || source.winograd == Winograd::never ||
+      (source.winograd == Winograd::automatic && !winograd_is_faster(source)))
+    return nullptr;
   return std::make_unique<WinogradConv>(source);
 }
 

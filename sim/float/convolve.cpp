@@ -10,16 +10,18 @@ namespace {
 void convolve_depthwise(const FloatLayer& layer, const FloatTensor& input, FloatTensor& output) {
   const int channels = layer.shape.channels;
   FloatTensor taps = make_tensor<float>({layer.window.y.size, layer.window.x.size, channels});
-  for_each_position(shape_of(taps), [&](Position at) { taps(at.y, at.x, at.channel) = layer.weights(at.channel, at.y, at.x, 0); });
+  for_each_position(shape_of(taps),
+                    [&](Position at) { taps(at.y, at.x, at.channel) = layer.weights(at.channel, at.y, at.x, 0); });
   parallel_for(layer.shape.height, [&](size_t row) {
     for (int column = 0; column < layer.shape.width; ++column) {
       float* sum = &output(row, column, 0);
       std::copy(layer.bias.begin(), layer.bias.end(), sum);
-      for_each_tap(layer.window, shape_of(input), {static_cast<int>(row), column, 0}, [&](int ky, int kx, int y, int x) {
-        const float* weights = &taps(ky, kx, 0);
-        const float* cell = &input(y, x, 0);
-        for (int c = 0; c < channels; ++c) sum[c] += weights[c] * cell[c];
-      });
+      for_each_tap(layer.window, shape_of(input), {static_cast<int>(row), column, 0},
+                   [&](int ky, int kx, int y, int x) {
+                     const float* weights = &taps(ky, kx, 0);
+                     const float* cell = &input(y, x, 0);
+                     for (int c = 0; c < channels; ++c) sum[c] += weights[c] * cell[c];
+                   });
     }
   });
 }
@@ -40,7 +42,8 @@ void gather_window(const FloatLayer& layer, const FloatTensor& input, size_t pix
   const Position at = layer.shape.position(pixel * layer.shape.channels);
   std::fill_n(row, layer.window.taps() * channels, 0.0F);
   for_each_tap(layer.window, shape, at, [&](int ky, int kx, int y, int x) {
-    std::copy_n(input.data() + shape.index({y, x, 0}) + group * channels, channels, row + (ky * layer.window.x.size + kx) * channels);
+    std::copy_n(input.data() + shape.index({y, x, 0}) + group * channels, channels,
+                row + (ky * layer.window.x.size + kx) * channels);
   });
 }
 
@@ -61,7 +64,8 @@ void convolve(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output) 
     float* out = output.data() + first * channels;
     for (int group = 0; group < layer.groups; ++group) {
       for (ptrdiff_t row = 0; row < rows; ++row) gather_window(layer, input, first + row, group, &windows[row * depth]);
-      gemm({windows.data(), layer.weights.data() + group * filters * depth, out + group * filters, rows, filters, depth, depth, depth, channels});
+      gemm({windows.data(), layer.weights.data() + group * filters * depth, out + group * filters, rows, filters, depth,
+            depth, depth, channels});
     }
     for (ptrdiff_t row = 0; row < rows; ++row) {
       for (ptrdiff_t c = 0; c < channels; ++c) out[row * channels + c] += layer.bias[c];

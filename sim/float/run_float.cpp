@@ -16,8 +16,10 @@ void apply_activation(const FloatLayer& layer, std::span<float> values) {
 
 }  // namespace
 
-void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors, const FloatObserver& observe) {
-  require(shape_of(input) == network.input().shape, "the input is {}, but the network takes {}", shape_of(input).text(), network.input().shape.text());
+void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors,
+               const FloatObserver& observe) {
+  require(shape_of(input) == network.input().shape, "the input is {}, but the network takes {}", shape_of(input).text(),
+          network.input().shape.text());
   tensors.resize(network.size());
   tensors[0] = input;
   for (int i = 1; i < network.size(); ++i) {

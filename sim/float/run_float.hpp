@@ -10,6 +10,7 @@ namespace goldvec {
 using FloatObserver = std::function<void(int layer, FloatTensor& output)>;
 
 /// Fills `tensors` with every layer's output. Passing the same vector again reuses its memory.
-void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors, const FloatObserver& observe = {});
+void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors,
+               const FloatObserver& observe = {});
 
 }  // namespace goldvec

@@ -14,12 +14,14 @@ void validate(Shape shape) {
 void validate(const Head& head, Shape shape) {
   require(head.classes > 0, "a head needs at least one class");
   if (head.kind == HeadKind::classes) {
-    require(shape.size() == static_cast<size_t>(head.classes), "{} classes do not fit the shape {}", head.classes, shape.text());
+    require(shape.size() == static_cast<size_t>(head.classes), "{} classes do not fit the shape {}", head.classes,
+            shape.text());
     return;
   }
   const int64_t needed = head.anchor_count() * (int64_t{Head::kBoxFields} + head.classes);
   require(needed == shape.channels && head.anchors.size() % 2 == 0,
-          "{} anchors and {} classes need {} filters, but the layer before has {}", head.anchor_count(), head.classes, needed, shape.channels);
+          "{} anchors and {} classes need {} filters, but the layer before has {}", head.anchor_count(), head.classes,
+          needed, shape.channels);
   require(*std::min_element(head.anchors.begin(), head.anchors.end()) > 0, "anchors must be positive");
   for (const int32_t factor : {head.centre_scale, head.distance_exponent}) {
     require(factor >= 0 && factor <= 16 * Head::kOne, "scale_x_y and beta_nms must lie in 0..16");
@@ -28,7 +30,8 @@ void validate(const Head& head, Shape shape) {
 
 Shape infer_shape(const Node& node, std::span<const Shape> inputs) {
   const int wanted = node.op->input_count;
-  require(wanted == Operator::kAnyCount ? !inputs.empty() : std::ssize(inputs) == wanted, "{} cannot take {} inputs", node.op->name, inputs.size());
+  require(wanted == Operator::kAnyCount ? !inputs.empty() : std::ssize(inputs) == wanted, "{} cannot take {} inputs",
+          node.op->name, inputs.size());
   for (const WindowAxis& axis : {node.window.y, node.window.x}) {
     constexpr int kLongest = 4096;
     require(std::min(axis.size, axis.stride) > 0 && std::min(axis.pad_before, axis.pad_after) >= 0 &&

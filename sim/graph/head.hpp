@@ -26,9 +26,10 @@ struct Head {
   HeadKind kind = HeadKind::boxes;
   ClassScore class_score = ClassScore::softmax;
   int classes = 0;
-  std::vector<int32_t> anchors;    ///< width, height pairs in network pixels, times kOne
-  int32_t centre_scale = kOne;     ///< Darknet's scale_x_y, times kOne
-  int32_t distance_exponent = 0;   ///< times kOne; if not 0, NMS takes (centre distance / span)^2 to this power off the IoU
+  std::vector<int32_t> anchors;  ///< width, height pairs in network pixels, times kOne
+  int32_t centre_scale = kOne;   ///< Darknet's scale_x_y, times kOne
+  int32_t distance_exponent =
+      0;  ///< times kOne; if not 0, NMS takes (centre distance / span)^2 to this power off the IoU
 
   int anchor_count() const { return static_cast<int>(anchors.size() / 2); }
 };

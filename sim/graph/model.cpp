@@ -1,5 +1,6 @@
 #include "goldvec/sim/graph/model.hpp"
 
+#include <bit>
 #include <set>
 
 #include "goldvec/sim/ops/operator.hpp"
@@ -11,19 +12,24 @@ namespace {
 void validate_geometry(const Model& model, int index) {
   const Layer& layer = model.layers[index];
   // Names become file names and identifiers in exports.
-  const bool plain = layer.name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
+  const bool plain = layer.name.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") ==
+                     std::string::npos;
   require(plain && !layer.name.empty(), "a name may hold only letters, digits and '_'");
   require(layer.is(ops::input) == (index == 0), "the input must be the first layer, and only that");
-  for (const int source : layer.inputs) require(source >= 0 && source < index, "input {} is not an earlier layer", source);
+  for (const int source : layer.inputs)
+    require(source >= 0 && source < index, "input {} is not an earlier layer", source);
   const Shape shape = infer_shape(layer, model.input_shapes(layer));
   require(shape == layer.shape, "the shape is {}, but the inputs give {}", layer.shape.text(), shape.text());
 }
 
 void validate_arithmetic(const Model& model, const Layer& layer) {
   const Quantization& own = layer.quantization;
-  require(own.zero_point >= own.lowest() && own.zero_point <= own.highest(), "zero point {} does not fit in a byte", own.zero_point);
-  require(std::ssize(own.scales) == layer.shape.channels, "{} scales for {} channels", own.scales.size(), layer.shape.channels);
-  for (const double scale : own.scales) require(std::isnormal(scale) && scale > 0, "scale {} is not a positive number", scale);
+  require(own.zero_point >= own.lowest() && own.zero_point <= own.highest(), "zero point {} does not fit in a byte",
+          own.zero_point);
+  require(std::ssize(own.scales) == layer.shape.channels, "{} scales for {} channels", own.scales.size(),
+          layer.shape.channels);
+  for (const double scale : own.scales)
+    require(std::isnormal(scale) && scale > 0, "scale {} is not a positive number", scale);
   const ByteType type = own;
   if (layer.op->accumulates()) {
     validate(layer.stage, accumulator_bounds(model, layer));
@@ -66,13 +72,22 @@ std::vector<ByteType> Model::input_types(const Layer& layer) const {
   return types;
 }
 
-int Model::find_layer(std::string_view layer_name) const {
-  const auto without_zeros = [](std::string_view digits) { return digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1)); };
+std::optional<int> Model::layer_index(std::string_view layer_name) const {
+  const auto without_zeros = [](std::string_view digits) {
+    return digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+  };
   for (int i = 1; i < size() && !layer_name.empty(); ++i) {
     const std::string_view own = layers[i].name;
-    if (lower(own) == lower(layer_name) || without_zeros(own.substr(0, own.find('_', 1))) == without_zeros(layer_name)) return i;
+    if (lower(own) == lower(layer_name) || without_zeros(own.substr(0, own.find('_', 1))) == without_zeros(layer_name))
+      return i;
   }
-  reject("there is no layer '{}'; the layers run from {} to {}", printable(layer_name), layers[1].name, layers.back().name);
+  return std::nullopt;
+}
+
+int Model::find_layer(std::string_view layer_name) const {
+  if (const std::optional<int> index = layer_index(layer_name)) return *index;
+  reject("there is no layer '{}'; the layers run from {} to {}", printable(layer_name), layers[1].name,
+         layers.back().name);
 }
 
 int64_t Model::macs() const {
@@ -88,16 +103,24 @@ Inputs inputs_of(const Node& node, const Activations& tensors) {
 }
 
 void require_inputs(const Model& model, const Layer& layer, const Inputs& inputs) {
-  require(inputs.size() == layer.inputs.size(), "layer {} takes {} inputs, not {}", layer.name, layer.inputs.size(), inputs.size());
+  require(inputs.size() == layer.inputs.size(), "layer {} takes {} inputs, not {}", layer.name, layer.inputs.size(),
+          inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Shape wanted = model.layers[layer.inputs[i]].shape;
-    if (shape_of(*inputs[i]) != wanted) reject("layer {} takes {}, not {}", layer.name, wanted.text(), shape_of(*inputs[i]).text());
+    if (shape_of(*inputs[i]) != wanted)
+      reject("layer {} takes {}, not {}", layer.name, wanted.text(), shape_of(*inputs[i]).text());
   }
 }
 
 std::vector<Bound> accumulator_bounds(const Model& model, const Layer& layer) {
   if (!layer.op->accumulates()) return {};
   return layer.op->bounds(layer, model.input_shapes(layer), model.input_types(layer));
+}
+
+int accumulator_bits(std::span<const Bound> bounds) {
+  int64_t largest = 0;
+  for (const Bound bound : bounds) largest = std::max({largest, bound.high, -bound.low - 1});
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(largest))) + 1;
 }
 
 void validate(const Model& model) {
@@ -110,12 +133,15 @@ void validate(const Model& model) {
     require(used.insert(lower(model.layers[i].name)).second, "two layers are named {}", model.layers[i].name);
     total += static_cast<int64_t>(model.layers[i].shape.size());
   }
-  require(total <= kMaxNetworkElements, "the layers hold {} elements, over the limit of {}", total, kMaxNetworkElements);
-  parallel_for(model.layers.size(), [&](size_t i) { located(place(i), [&] { validate_arithmetic(model, model.layers[i]); }); });
+  require(total <= kMaxNetworkElements, "the layers hold {} elements, over the limit of {}", total,
+          kMaxNetworkElements);
+  parallel_for(model.layers.size(),
+               [&](size_t i) { located(place(i), [&] { validate_arithmetic(model, model.layers[i]); }); });
   for (const Head& head : model.heads) {
     require(head.layer > 0 && head.layer < model.size(), "a head reads the missing layer {}", head.layer);
     validate(head, model.layers[head.layer].shape);
-    require(head.kind == model.heads[0].kind && head.classes == model.heads[0].classes, "the heads differ in kind or in classes");
+    require(head.kind == model.heads[0].kind && head.classes == model.heads[0].classes,
+            "the heads differ in kind or in classes");
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "goldvec/sim/arithmetic/output_stage.hpp"
 #include "goldvec/sim/graph/graph.hpp"
 
@@ -15,7 +17,9 @@ struct Weights {
   ByteType type(int filter) const { return {is_signed, zero_points[filter]}; }
   int group_channels() const { return static_cast<int>(values.shape(3)); }
   size_t filter_size() const { return values.size() / values.shape(0); }
-  std::span<const int8_t> filter(int index) const { return elements(values).subspan(index * filter_size(), filter_size()); }
+  std::span<const int8_t> filter(int index) const {
+    return elements(values).subspan(index * filter_size(), filter_size());
+  }
 };
 
 /// The sum of a filter's positive weights, and the magnitude of the sum of its negative ones, zero point removed.
@@ -40,6 +44,8 @@ struct Model : Graph<Layer> {
 
   std::vector<ByteType> input_types(const Layer& layer) const;
   /// Accepts a whole name, or the number that it starts with.
+  std::optional<int> layer_index(std::string_view layer_name) const;
+  /// The same, but a missing layer is an error.
   int find_layer(std::string_view layer_name) const;
   int64_t macs() const;
 };
@@ -57,6 +63,9 @@ void require_inputs(const Model& model, const Layer& layer, const Inputs& inputs
 
 /// The range of each output channel's accumulator over all possible inputs. Empty for operators that only move bytes.
 std::vector<Bound> accumulator_bounds(const Model& model, const Layer& layer);
+
+/// The width of a signed register that holds any of them.
+int accumulator_bits(std::span<const Bound> bounds);
 
 /// Checks every size and index, and that no accumulator can overflow. Everything that runs a model relies on this.
 void validate(const Model& model);

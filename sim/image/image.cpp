@@ -12,7 +12,8 @@ namespace {
 using JpegHandle = std::unique_ptr<void, decltype(&tjDestroy)>;
 
 Image allocate_image(int64_t width, int64_t height, int channels) {
-  require(width > 0 && height > 0 && width * height <= kMaxImagePixels, "{}x{} pixels is empty or over the limit of {}", width, height, kMaxImagePixels);
+  require(width > 0 && height > 0 && width * height <= kMaxImagePixels, "{}x{} pixels is empty or over the limit of {}",
+          width, height, kMaxImagePixels);
   return make_tensor<uint8_t>({static_cast<int>(height), static_cast<int>(width), channels});
 }
 
@@ -21,7 +22,8 @@ Image decode_jpeg(std::string_view bytes) {
   const auto check = [&](int status) {
     // Some cameras leave stray bytes between markers; any other warning means that pixels were made up.
     const std::string_view message = status == 0 ? "" : tjGetErrorStr2(jpeg.get());
-    require(status == 0 || (tjGetErrorCode(jpeg.get()) == TJERR_WARNING && message.find("extraneous bytes") != std::string_view::npos),
+    require(status == 0 || (tjGetErrorCode(jpeg.get()) == TJERR_WARNING &&
+                            message.find("extraneous bytes") != std::string_view::npos),
             "damaged JPEG: {}", message);
   };
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
@@ -32,12 +34,14 @@ Image decode_jpeg(std::string_view bytes) {
   check(tjDecompressHeader3(jpeg.get(), data, bytes.size(), &width, &height, &subsampling, &colours));
   const bool inks = colours == TJCS_CMYK || colours == TJCS_YCCK;
   Image decoded = allocate_image(width, height, inks ? 4 : 3);
-  check(tjDecompress2(jpeg.get(), data, bytes.size(), decoded.data(), width, 0, height, inks ? TJPF_CMYK : TJPF_RGB, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS));
+  check(tjDecompress2(jpeg.get(), data, bytes.size(), decoded.data(), width, 0, height, inks ? TJPF_CMYK : TJPF_RGB,
+                      TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS));
   if (!inks) return decoded;
   // JPEG files store inks inverted, so a colour is its ink times the key.
   Image image = allocate_image(width, height, 3);
   for_each_position(shape_of(image), [&](Position at) {
-    image(at.y, at.x, at.channel) = static_cast<uint8_t>((decoded(at.y, at.x, at.channel) * decoded(at.y, at.x, 3) + 127) / 255);
+    image(at.y, at.x, at.channel) =
+        static_cast<uint8_t>((decoded(at.y, at.x, at.channel) * decoded(at.y, at.x, 3) + 127) / 255);
   });
   return image;
 }
@@ -46,7 +50,8 @@ Image decode_jpeg(std::string_view bytes) {
 Image decode_png(std::string_view bytes) {
   struct Reader {
     png_structp png = png_create_read_struct(
-        PNG_LIBPNG_VER_STRING, nullptr, [](png_structp, png_const_charp message) { reject("damaged PNG: {}", message); },
+        PNG_LIBPNG_VER_STRING, nullptr,
+        [](png_structp, png_const_charp message) { reject("damaged PNG: {}", message); },
         [](png_structp, png_const_charp) {});
     png_infop info = png_create_info_struct(png);
     ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
@@ -58,8 +63,10 @@ Image decode_png(std::string_view bytes) {
     rest.remove_prefix(count);
   });
   png_read_info(reader.png, reader.info);
-  Image image = allocate_image(png_get_image_width(reader.png, reader.info), png_get_image_height(reader.png, reader.info), 3);
-  for (const auto transform : {png_set_expand, png_set_strip_16, png_set_strip_alpha, png_set_gray_to_rgb}) transform(reader.png);
+  Image image =
+      allocate_image(png_get_image_width(reader.png, reader.info), png_get_image_height(reader.png, reader.info), 3);
+  for (const auto transform : {png_set_expand, png_set_strip_16, png_set_strip_alpha, png_set_gray_to_rgb})
+    transform(reader.png);
   std::vector<png_bytep> rows;
   for (size_t y = 0; y < image.shape(0); ++y) rows.push_back(&image(y, 0, 0));
   png_read_image(reader.png, rows.data());
@@ -73,7 +80,8 @@ std::string encode_jpeg(const Image& image) {
   auto size = tjBufSize(shape.width, shape.height, TJSAMP_444);
   std::string bytes(size, '\0');
   auto* out = reinterpret_cast<unsigned char*>(bytes.data());
-  if (tjCompress2(jpeg.get(), image.data(), shape.width, 0, shape.height, TJPF_RGB, &out, &size, TJSAMP_444, kQuality, TJFLAG_NOREALLOC) != 0) {
+  if (tjCompress2(jpeg.get(), image.data(), shape.width, 0, shape.height, TJPF_RGB, &out, &size, TJSAMP_444, kQuality,
+                  TJFLAG_NOREALLOC) != 0) {
     reject("cannot encode a JPEG: {}", tjGetErrorStr2(jpeg.get()));
   }
   bytes.resize(size);
@@ -99,7 +107,8 @@ std::string encode_png(const Image& image) {
   png.format = PNG_FORMAT_RGB;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.data(), 0, nullptr) == 0) reject("cannot encode a PNG: {}", png.message);
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.data(), 0, nullptr) == 0)
+    reject("cannot encode a PNG: {}", png.message);
   bytes.resize(size);
   return bytes;
 }

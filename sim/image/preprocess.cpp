@@ -42,7 +42,8 @@ void resize_row(const uint8_t* row, std::span<const Sample> columns, float* out)
   }();
   for (const Sample column : columns) {
     for (size_t c = 0; c < kChannels; ++c) {
-      *out++ = (1 - column.fraction) * levels[row[column.index * kChannels + c]] + column.fraction * levels[row[column.next * kChannels + c]];
+      *out++ = (1 - column.fraction) * levels[row[column.index * kChannels + c]] +
+               column.fraction * levels[row[column.next * kChannels + c]];
     }
   }
 }
@@ -52,7 +53,9 @@ void resize_row(const uint8_t* row, std::span<const Sample> columns, float* out)
 Placement place_image(Shape image, Shape input, Resize mode) {
   if (mode == Resize::stretch) return {0, 0, input.width, input.height};
   const auto ratio = [](int a, int b) { return static_cast<float>(a) / static_cast<float>(b); };
-  const auto scaled = [](int64_t side, int to, int from, int limit) { return static_cast<int>(std::clamp<int64_t>(side * to / from, 1, limit)); };
+  const auto scaled = [](int64_t side, int to, int from, int limit) {
+    return static_cast<int>(std::clamp<int64_t>(side * to / from, 1, limit));
+  };
   const bool wide = ratio(input.width, image.width) < ratio(input.height, image.height);
   const int width = wide ? input.width : scaled(image.width, input.height, image.height, input.width);
   const int height = wide ? scaled(image.height, input.width, image.width, input.height) : input.height;
@@ -88,7 +91,8 @@ FloatTensor fit_image(const Image& image, Shape input, Resize mode) {
 
 Tensor quantize_input(const FloatTensor& values, const Quantization& quantization) {
   const Shape shape = shape_of(values);
-  require(std::ssize(quantization.scales) == shape.channels, "{} channels for {} scales", shape.channels, quantization.scales.size());
+  require(std::ssize(quantization.scales) == shape.channels, "{} channels for {} scales", shape.channels,
+          quantization.scales.size());
   std::vector<float> inverses;
   for (int x = 0; x < shape.width; ++x) {
     for (const double scale : quantization.scales) inverses.push_back(static_cast<float>(1 / scale));

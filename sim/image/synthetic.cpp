@@ -17,8 +17,10 @@ FloatTensor synthetic_input(Shape shape, uint64_t seed) {
     const int brightness = random.between(0, 255);
     const int shading = random.between(-60, 60);
     for (int& level : colour) level = brightness + random.between(-60, 60);
-    for (int64_t y = std::max<int64_t>(0, centre_y - radius); y < std::min<int64_t>(shape.height, centre_y + radius); ++y) {
-      for (int64_t x = std::max<int64_t>(0, centre_x - radius); x < std::min<int64_t>(shape.width, centre_x + radius); ++x) {
+    for (int64_t y = std::max<int64_t>(0, centre_y - radius); y < std::min<int64_t>(shape.height, centre_y + radius);
+         ++y) {
+      for (int64_t x = std::max<int64_t>(0, centre_x - radius); x < std::min<int64_t>(shape.width, centre_x + radius);
+           ++x) {
         if ((y - centre_y) * (y - centre_y) + (x - centre_x) * (x - centre_x) > radius * radius) continue;
         const int64_t shade = shading * (y - centre_y) / radius;
         for (int c = 0; c < shape.channels; ++c) picture(y, x, c) = static_cast<float>(colour[c] + shade);

@@ -12,7 +12,8 @@ int32_t add_element(const Layer& layer, Operands operands, Position at) {
 }
 
 Shape add_shape(const Node&, std::span<const Shape> inputs) {
-  require(inputs[0] == inputs[1], "adding unequal shapes, {} and {}, is not implemented", inputs[0].text(), inputs[1].text());
+  require(inputs[0] == inputs[1], "adding unequal shapes, {} and {}, is not implemented", inputs[0].text(),
+          inputs[1].text());
   return inputs[0];
 }
 
@@ -31,6 +32,11 @@ std::vector<Bound> add_bounds(const Layer& layer, std::span<const Shape>, std::s
     bounds[i % bounds.size()].high += multiplier * (type.highest() - type.zero_point);
   }
   return bounds;
+}
+
+std::vector<Term> add_terms(const Layer& layer, std::span<const Shape>, Position at) {
+  return {{0, at, layer.input_multipliers[at.channel]},
+          {1, at, layer.input_multipliers[layer.shape.channels + at.channel]}};
 }
 
 void quantize_add(const LayerQuantizer& quantizer, Layer& layer) {
@@ -57,6 +63,7 @@ const Operator ops::add{
     .run_float = add_float,
     .element = add_element,
     .bounds = add_bounds,
+    .terms = add_terms,
     .quantize = quantize_add,
 };
 

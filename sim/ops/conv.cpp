@@ -33,7 +33,8 @@ Shape conv_shape(const Node& node, std::span<const Shape> inputs) {
 
 std::vector<Bound> conv_bounds(const Layer& layer, std::span<const Shape> inputs, std::span<const ByteType> types) {
   const Weights& weights = layer.weights;
-  const std::array expected{layer.shape.channels, layer.window.y.size, layer.window.x.size, inputs[0].channels / layer.groups};
+  const std::array expected{layer.shape.channels, layer.window.y.size, layer.window.x.size,
+                            inputs[0].channels / layer.groups};
   require(std::equal(expected.begin(), expected.end(), weights.values.shape().begin(), std::cmp_equal<int, size_t>),
           "the weights are {}, not {}", fmt::join(weights.values.shape(), "x"), fmt::join(expected, "x"));
   require(std::ssize(weights.zero_points) == expected[0] && std::ssize(weights.scales) == expected[0],
@@ -43,11 +44,26 @@ std::vector<Bound> conv_bounds(const Layer& layer, std::span<const Shape> inputs
   std::vector<Bound> bounds;
   for (int filter = 0; filter < layer.shape.channels; ++filter) {
     const ByteType type = weights.type(filter);
-    require(type.zero_point >= type.lowest() && type.zero_point <= type.highest(), "a weight zero point does not fit in a byte");
+    require(type.zero_point >= type.lowest() && type.zero_point <= type.highest(),
+            "a weight zero point does not fit in a byte");
     const auto [positive, negative] = weight_sums(weights, filter);
     bounds.push_back({-positive * below - negative * above, positive * above + negative * below});
   }
   return bounds;
+}
+
+std::vector<Term> conv_terms(const Layer& layer, std::span<const Shape> inputs, Position at) {
+  const int channels = layer.weights.group_channels();
+  const int first_channel = at.channel / (layer.shape.channels / layer.groups) * channels;
+  std::vector<Term> terms;
+  for_each_tap(layer.window, inputs[0], at, [&](int ky, int kx, int y, int x) {
+    for (int c = 0; c < channels; ++c) {
+      terms.push_back({0,
+                       {y, x, first_channel + c},
+                       layer.weights.type(at.channel).centred(layer.weights.values(at.channel, ky, kx, c))});
+    }
+  });
+  return terms;
 }
 
 }  // namespace
@@ -58,6 +74,7 @@ const Operator ops::conv{
     .run_float = convolve,
     .element = conv_element,
     .bounds = conv_bounds,
+    .terms = conv_terms,
     .quantize = quantize_convolution,
 };
 

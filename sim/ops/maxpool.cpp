@@ -8,7 +8,9 @@ namespace {
 int32_t maxpool_element(const Layer& layer, Operands operands, Position at) {
   const Operand& input = operands[0];
   int largest = input.type.lowest();
-  for_each_tap(layer.window, input.shape, at, [&](int, int, int y, int x) { largest = std::max(largest, input.value({y, x, at.channel})); });
+  for_each_tap(layer.window, input.shape, at, [&](int, int, int y, int x) {
+    largest = std::max(largest, input.value({y, x, at.channel}));
+  });
   return largest;
 }
 

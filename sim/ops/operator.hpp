@@ -31,8 +31,15 @@ struct ChannelSource {
   int channel = 0;
 };
 
+/// One product of an accumulator: `weight` times an input element less its zero point.
+struct Term {
+  int input;
+  Position at;
+  int32_t weight;
+};
+
 /// All that goldvec knows about one kind of layer. An operator either accumulates, and then has an output stage,
-/// `bounds` and `quantize`; or it moves bytes, and has `channel_source`.
+/// `bounds`, `terms` and `quantize`; or it moves bytes, and has `channel_source`.
 struct Operator {
   static constexpr int kAnyCount = -1;
 
@@ -45,6 +52,8 @@ struct Operator {
   int32_t (*element)(const Layer&, Operands, Position) = nullptr;
   /// Also checks the sizes of the layer's parameters.
   std::vector<Bound> (*bounds)(const Layer&, std::span<const Shape>, std::span<const ByteType>) = nullptr;
+  /// The products that `element` sums, for explaining them and for solving for inputs.
+  std::vector<Term> (*terms)(const Layer&, std::span<const Shape>, Position) = nullptr;
   void (*quantize)(const LayerQuantizer&, Layer&) = nullptr;
   ChannelSource (*channel_source)(const Node&, std::span<const Shape>, int channel) = nullptr;
 

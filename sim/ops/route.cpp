@@ -14,19 +14,22 @@ ChannelSource locate_routed(const Node& node, ShapeOfInput shape_of_input, int c
 }
 
 int32_t route_element(const Layer& layer, Operands operands, Position at) {
-  const ChannelSource source = locate_routed(layer, [&](int i) { return operands[i].shape; }, at.channel);
+  const ChannelSource source = locate_routed(
+      layer, [&](int i) { return operands[i].shape; }, at.channel);
   return operands[source.input].value({at.y, at.x, source.channel});
 }
 
 ChannelSource route_source(const Node& node, std::span<const Shape> inputs, int channel) {
-  return locate_routed(node, [&](int i) { return inputs[i]; }, channel);
+  return locate_routed(
+      node, [&](int i) { return inputs[i]; }, channel);
 }
 
 Shape route_shape(const Node& node, std::span<const Shape> inputs) {
   require(node.group >= 0 && node.group < node.groups, "group_id {} is not among {} groups", node.group, node.groups);
   Shape shape{inputs[0].height, inputs[0].width, 0};
   for (const Shape& input : inputs) {
-    require(input.height == shape.height && input.width == shape.width, "cannot join {} and {}", inputs[0].text(), input.text());
+    require(input.height == shape.height && input.width == shape.width, "cannot join {} and {}", inputs[0].text(),
+            input.text());
     require(input.channels % node.groups == 0, "{} groups do not divide {} channels", node.groups, input.channels);
     shape.channels += input.channels / node.groups;
     validate(shape);

@@ -8,8 +8,11 @@ Position upsample_origin(const Node& node, Position at) {
 }
 
 Shape upsample_shape(const Node& node, std::span<const Shape> inputs) {
-  const auto grow = [](int cells, int factor) { return static_cast<int>(std::min<int64_t>(int64_t{cells} * factor, INT32_MAX)); };
-  return {grow(inputs[0].height, node.window.y.stride), grow(inputs[0].width, node.window.x.stride), inputs[0].channels};
+  const auto grow = [](int cells, int factor) {
+    return static_cast<int>(std::min<int64_t>(int64_t{cells} * factor, INT32_MAX));
+  };
+  return {grow(inputs[0].height, node.window.y.stride), grow(inputs[0].width, node.window.x.stride),
+          inputs[0].channels};
 }
 
 void upsample_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output) {

@@ -31,11 +31,14 @@ std::vector<Range> channel_ranges(const FloatTensor& tensor) {
 CalibrationSet calibration_pictures(const Network& network, std::span<const fs::path> paths) {
   if (paths.empty()) {
     constexpr size_t kCount = 8;
-    return {kCount, [&network](size_t i) { return synthetic_input(network.input().shape, i); }, fmt::format("{} generated pictures", kCount)};
+    return {kCount, [&network](size_t i) { return synthetic_input(network.input().shape, i); },
+            fmt::format("{} generated pictures", kCount)};
   }
   const std::vector<fs::path> files = expand_folders(paths, kImageExtensions);
-  return {files.size(), [&network, files](size_t i) { return fit_image(read_image(files[i]), network.input().shape, network.resize); },
-          fmt::format("{} picture{}", files.size(), files.size() == 1 ? "" : "s")};
+  return {
+      files.size(),
+      [&network, files](size_t i) { return fit_image(read_image(files[i]), network.input().shape, network.resize); },
+      fmt::format("{} picture{}", files.size(), files.size() == 1 ? "" : "s")};
 }
 
 Ranges calibrate(const Network& network, const CalibrationSet& set) {
@@ -48,7 +51,8 @@ Ranges calibrate(const Network& network, const CalibrationSet& set) {
     const std::scoped_lock lock(guard);
     ranges[layer].resize(seen.size());
     for (size_t c = 0; c < seen.size(); ++c) {
-      require(std::isfinite(seen[c].width()), "layer {} overflows in float; the weights do not fit this network", network.layers[layer].name);
+      require(std::isfinite(seen[c].width()), "layer {} overflows in float; the weights do not fit this network",
+              network.layers[layer].name);
       ranges[layer][c].include(seen[c]);
     }
   };

@@ -11,7 +11,7 @@ namespace {
 int longest_shift(double value, int bits) {
   constexpr int kLongest = 48;
   const double largest = bits == 0 ? 1 : std::ldexp(1, bits) - 1;
-  return std::clamp(std::ilogb(largest / value), 0, kLongest);
+  return std::clamp(std::ilogb(largest / std::max(value, 0x1p-60)), 0, kLongest);
 }
 
 int32_t to_int32(double value, std::string_view what) {
@@ -24,15 +24,15 @@ double slope_of(const FloatLayer& layer, const Arithmetic& arithmetic) {
   return -activate(layer.activation, arithmetic.leaky_slope.value_or(layer.leaky_slope), -1);
 }
 
-void fit_activation(double slope, const Arithmetic& arithmetic, OutputStage& stage) {
-  // 0.1 becomes 205 / 2^11.
-  constexpr int kSlopeBits = 8;
-  const bool second_multiplier = stage.activation_place == Place::before && arithmetic.multiplier_bits >= 2 * kSlopeBits;
-  const FixedPoint constant = to_fixed_point(std::array{slope}, kSlopeBits);
-  stage.negative_shift = second_multiplier ? 0 : constant.shift;
+void fit_activation(double slope, OutputStage& stage) {
+  // A short multiplier has too few bits to hold the slope as well.
+  const bool second_multiplier = stage.activation_place == Place::before &&
+                                 *std::max_element(stage.multiplier.begin(), stage.multiplier.end()) >= 1 << 15;
+  const auto [numerator, bits] = to_slope(slope);
+  stage.negative_shift = second_multiplier ? 0 : bits;
   for (const int32_t multiplier : stage.multiplier) {
     const double scaled = stage.activation_place == Place::before ? multiplier : 1;
-    stage.negative_multiplier.push_back(to_int32(scaled * (second_multiplier ? slope : constant.multipliers[0]), "leaky multiplier"));
+    stage.negative_multiplier.push_back(to_int32(scaled * (second_multiplier ? slope : numerator), "leaky multiplier"));
   }
 }
 
@@ -41,11 +41,18 @@ void fit_activation(double slope, const Arithmetic& arithmetic, OutputStage& sta
 FixedPoint to_fixed_point(std::span<const double> values, int bits) {
   FixedPoint fixed{{}, longest_shift(*std::max_element(values.begin(), values.end()), bits)};
   int32_t used_bits = 0;
-  for (const double value : values) used_bits |= fixed.multipliers.emplace_back(to_int32(std::ldexp(value, fixed.shift), "multiplier"));
+  for (const double value : values)
+    used_bits |= fixed.multipliers.emplace_back(to_int32(std::ldexp(value, fixed.shift), "multiplier"));
   for (; fixed.shift > 0 && used_bits % 2 == 0; used_bits /= 2, --fixed.shift) {
     for (int32_t& multiplier : fixed.multipliers) multiplier /= 2;
   }
   return fixed;
+}
+
+std::pair<int32_t, int> to_slope(double slope) {
+  if (slope == 0) return {0, 0};
+  const FixedPoint fixed = to_fixed_point(std::array{slope}, 8);
+  return {fixed.multipliers[0], fixed.shift};
 }
 
 Quantization LayerQuantizer::stage_quantization(const Layer& layer) const {
@@ -107,14 +114,16 @@ void LayerQuantizer::complete_stage(const Quantization& rounded, std::span<const
   stage.type = static_cast<const ByteType&>(rounded);
   stage.bias.assign(steps.size(), 0);
   for (size_t c = 0; c < source.bias.size(); ++c) {
-    stage.bias[c] = to_int32(source.bias[c] / (stage.bias_place == Place::before ? steps[c] : rounded.scales[c]), "bias");
+    stage.bias[c] =
+        to_int32(source.bias[c] / (stage.bias_place == Place::before ? steps[c] : rounded.scales[c]), "bias");
   }
-  fit_activation(slope_of(source, arithmetic), arithmetic, stage);
+  fit_activation(slope_of(source, arithmetic), stage);
   const Quantization& output = layer.quantization;
   for (int index = 0; needs_table(source.activation) && index < 256; ++index) {
     const double real = activate(source.activation, 0, rounded.centred(static_cast<int8_t>(index)) * rounded.scales[0]);
     const Overflow rule = stage.overflow == Overflow::wrap ? Overflow::saturate : stage.overflow;
-    stage.table.push_back(static_cast<int8_t>(apply_overflow(std::llround(real / output.scales[0]) + output.zero_point, rule, output)));
+    stage.table.push_back(
+        static_cast<int8_t>(apply_overflow(std::llround(real / output.scales[0]) + output.zero_point, rule, output)));
   }
 }
 

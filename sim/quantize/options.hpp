@@ -16,15 +16,15 @@ constexpr auto names(Symmetry) { return name_list("symmetric", "asymmetric"); }
 /// A description of the hardware's arithmetic. Start from a named one, then change what differs.
 struct Arithmetic {
   std::string_view name;
-  int multiplier_bits = 24;                      ///< 0 for no multiplier, only a shift
-  Granularity scales = Granularity::channel;     ///< of activations, weights and multipliers
+  int multiplier_bits = 24;                   ///< 0 for no multiplier, only a shift
+  Granularity scales = Granularity::channel;  ///< of activations, weights and multipliers
   Granularity shifts = Granularity::layer;
-  Symmetry activations = Symmetry::asymmetric;   ///< symmetric ones have zero point 0
+  Symmetry activations = Symmetry::asymmetric;  ///< symmetric ones have zero point 0
   Rounding rounding = Rounding::half_up;
   Overflow overflow = Overflow::saturate;
   Place bias_place = Place::before;
-  std::optional<Place> activation_place{};       ///< where the bias is, unless given
-  std::optional<double> leaky_slope{};           ///< the network's own, unless given
+  std::optional<Place> activation_place{};  ///< where the bias is, unless given
+  std::optional<double> leaky_slope{};      ///< the network's own, unless given
 };
 
 inline constexpr std::array kArithmetics{

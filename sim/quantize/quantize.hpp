@@ -7,6 +7,7 @@
 namespace goldvec {
 
 /// Measures the float network on `calibration` and returns its validated integer model.
-Model quantize(const Network& network, const CalibrationSet& calibration, const Arithmetic& arithmetic = kArithmetics[0]);
+Model quantize(const Network& network, const CalibrationSet& calibration,
+               const Arithmetic& arithmetic = kArithmetics[0]);
 
 }  // namespace goldvec

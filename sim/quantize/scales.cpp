@@ -57,6 +57,20 @@ struct Ties {
         scales.join(first_channel[i] + c, first_channel[source] + std::max(from.channel, 0));
       }
     }
+    for (const Head& head : network.heads) join_classes(network, head);
+  }
+
+  /// Calibration pictures show only some classes, and the others need room to score as high.
+  void join_classes(const Network& network, const Head& head) {
+    const FloatLayer& layer = network.layers[head.layer];
+    if (head.kind == HeadKind::classes) {
+      join_channels(head.layer);
+      if (layer.is(ops::avgpool)) join_channels(layer.inputs[0]);
+      return;
+    }
+    const int fields = Head::kBoxFields + head.classes;
+    for (int c = 0; c < layer.shape.channels; ++c)
+      scales.join(first_channel[head.layer] + c, first_channel[head.layer] + std::min(c % fields, Head::kBoxFields));
   }
 
   void join_channels(int layer) {
@@ -128,7 +142,8 @@ Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic) 
   return best;
 }
 
-std::vector<Quantization> choose_scales(const Network& network, const Ranges& ranges, size_t inputs_seen, const Arithmetic& arithmetic) {
+std::vector<Quantization> choose_scales(const Network& network, const Ranges& ranges, size_t inputs_seen,
+                                        const Arithmetic& arithmetic) {
   Ties ties(network, arithmetic);
   // For each family of tensors with one zero point, the range of each set of channels with one scale.
   std::map<int, std::map<int, Range>> families;

@@ -30,7 +30,8 @@ void quantize_convolution(const LayerQuantizer& quantizer, Layer& layer) {
   int8_t* values = weights.values.data();
   for (size_t filter = 0; filter < filters; ++filter) {
     const double inverse = 1 / weights.scales[filter];
-    for_each_folded(filter, [&](size_t i, double weight) { values[i] = static_cast<int8_t>(std::lrint(weight * inverse)); });
+    for_each_folded(filter,
+                    [&](size_t i, double weight) { values[i] = static_cast<int8_t>(std::lrint(weight * inverse)); });
   }
 }
 

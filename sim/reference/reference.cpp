@@ -35,7 +35,9 @@ int8_t output_at(const Layer& layer, Operands operands, Position at) {
   return layer.op->accumulates() ? apply_stage(layer.stage, at.channel, value) : static_cast<int8_t>(value);
 }
 
-Tensor run_layer(const Model& model, int index, const Inputs& inputs) { return tabulate<int8_t>(model, index, inputs, output_at); }
+Tensor run_layer(const Model& model, int index, const Inputs& inputs) {
+  return tabulate<int8_t>(model, index, inputs, output_at);
+}
 
 Accumulators accumulate(const Model& model, int index, const Inputs& inputs) {
   return tabulate<int32_t>(model, index, inputs, model.layers[index].op->element);

@@ -61,7 +61,8 @@ void require_distinct(std::span<const fs::path> outputs, std::span<const fs::pat
     if (fs::exists(output)) existing.insert(fs::canonical(output));
   }
   for (const fs::path& input : inputs) {
-    require(existing.empty() || !fs::exists(input) || !existing.contains(fs::canonical(input)), "{}: the output would overwrite this input", input.string());
+    require(existing.empty() || !fs::exists(input) || !existing.contains(fs::canonical(input)),
+            "{}: the output would overwrite this input", input.string());
   }
 }
 

@@ -14,7 +14,9 @@ namespace goldvec {
 
 /// An enumeration is named by a `names(E)` overload beside it, listing the names in declaration order.
 template <class E>
-concept NamedEnum = std::is_enum_v<E> && requires(E value) { names(value); };
+concept NamedEnum = std::is_enum_v<E> && requires(E value) {
+  names(value);
+};
 
 template <class... Text>
 constexpr auto name_list(Text... text) {

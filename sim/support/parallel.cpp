@@ -28,7 +28,8 @@ void set_thread_count(int count) {
 int thread_count() {
   if (inside_task) return 1;
   static const auto cores = static_cast<size_t>(tbb::info::default_concurrency());
-  return static_cast<int>(std::min(cores, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)));
+  return static_cast<int>(
+      std::min(cores, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)));
 }
 
 void parallel_for(size_t count, const std::function<void(size_t)>& task) {

@@ -28,12 +28,17 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
-std::vector<std::string_view> lines_of(std::string_view text) {
+std::string_view without_byte_order_mark(std::string_view text) {
   require(!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF"), "the file is UTF-16; save it as UTF-8");
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  text = without_byte_order_mark(text);
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    const size_t end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    const size_t end =
+        std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
     lines.push_back(trim(text.substr(0, end)));
     text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
   }
@@ -43,7 +48,8 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 std::string printable(std::string_view text) {
   constexpr size_t kLongest = 60;
   std::string result(text.substr(0, kLongest));
-  std::replace_if(result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
+  std::replace_if(
+      result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
   return text.size() > kLongest ? result + "..." : result;
 }
 

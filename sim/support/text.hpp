@@ -20,6 +20,9 @@ std::string_view trim(std::string_view text);
 /// The non-empty pieces between any of `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+/// Also rejects UTF-16.
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Every line, trimmed, whether it ends in LF, CRLF or CR. Drops a UTF-8 byte-order mark.
 std::vector<std::string_view> lines_of(std::string_view text);
 

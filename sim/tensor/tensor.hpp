@@ -58,7 +58,8 @@ Shape shape_of(const Hwc<T>& tensor) {
 /// Keeps the memory if the size is unchanged. New elements are uninitialised.
 template <class T>
 void resize(Hwc<T>& tensor, Shape shape) {
-  tensor.resize({static_cast<size_t>(shape.height), static_cast<size_t>(shape.width), static_cast<size_t>(shape.channels)});
+  tensor.resize(
+      {static_cast<size_t>(shape.height), static_cast<size_t>(shape.width), static_cast<size_t>(shape.channels)});
 }
 
 template <class T = int8_t>
@@ -76,6 +77,12 @@ std::span<T> elements(xt::xtensor<T, kRank>& tensor) {
 template <class T, size_t kRank>
 std::span<const T> elements(const xt::xtensor<T, kRank>& tensor) {
   return {tensor.data(), tensor.size()};
+}
+
+/// xtensor's own comparison walks the shape element by element, which is many times slower.
+template <class T>
+bool identical(const Hwc<T>& a, const Hwc<T>& b) {
+  return a.shape() == b.shape() && std::equal(a.data(), a.data() + a.size(), b.data());
 }
 
 /// Visits every position in memory order.

@@ -13,10 +13,12 @@ constexpr int kTapBytes = kBlock * kFilters;
 
 Settings<kStageSettings> stage_settings(const OutputStage& stage) {
   using enum aie::rounding_mode;
-  constexpr std::array kRoundingModes{floor, ceil, symmetric_floor, symmetric_ceil, positive_inf, negative_inf, symmetric_inf, symmetric_zero, conv_even, conv_odd};
-  const auto saturation = stage.overflow == Overflow::wrap                                ? aie::saturation_mode::none
-                          : stage.overflow == Overflow::symmetric && stage.type.is_signed ? aie::saturation_mode::symmetric
-                                                                                          : aie::saturation_mode::saturate;
+  constexpr std::array kRoundingModes{floor,        ceil,          symmetric_floor, symmetric_ceil, positive_inf,
+                                      negative_inf, symmetric_inf, symmetric_zero,  conv_even,      conv_odd};
+  const auto saturation = stage.overflow == Overflow::wrap ? aie::saturation_mode::none
+                          : stage.overflow == Overflow::symmetric && stage.type.is_signed
+                              ? aie::saturation_mode::symmetric
+                              : aie::saturation_mode::saturate;
   Settings<kStageSettings> settings;
   settings.values[kShift] = *std::max_element(stage.shift.begin(), stage.shift.end());
   settings.values[kNegativeShift] = stage.negative_shift;
@@ -29,7 +31,8 @@ Settings<kStageSettings> stage_settings(const OutputStage& stage) {
   return settings;
 }
 
-Memory<int32> pack_constants(const Layer& layer, const BlockedWeights& weights, ByteType input, int group, int common_shift) {
+Memory<int32> pack_constants(const Layer& layer, const BlockedWeights& weights, ByteType input, int group,
+                             int common_shift) {
   const OutputStage& stage = layer.stage;
   Memory<int32> constants(kConstantWords);
   for (int i = 0; i < std::min(kFilters, layer.shape.channels - group * kFilters); ++i) {
@@ -37,15 +40,18 @@ Memory<int32> pack_constants(const Layer& layer, const BlockedWeights& weights, 
     // All lanes share one shift, so a channel with a shorter one gets a larger multiplier.
     const auto rescaled = [&](int64_t multiplier) {
       const int extra = common_shift - stage.shift[c];
-      if (multiplier > (int64_t{INT32_MAX} >> extra)) throw Unsupported("its channels' shifts are too far apart for one shift and 32-bit multipliers");
+      if (multiplier > (int64_t{INT32_MAX} >> extra))
+        throw Unsupported("its channels' shifts are too far apart for one shift and 32-bit multipliers");
       return static_cast<int32>(multiplier << extra);
     };
     const int32 early_bias = stage.bias_place == Place::before ? stage.bias[c] : 0;
     const std::array<int32, kStageVectors> values{
         weights.first_sum(c, input.zero_point) + early_bias, rescaled(stage.multiplier[c]),
-        stage.activation_place == Place::before ? rescaled(stage.negative_multiplier[c]) : stage.negative_multiplier[c], stage.bias[c] - early_bias};
+        stage.activation_place == Place::before ? rescaled(stage.negative_multiplier[c]) : stage.negative_multiplier[c],
+        stage.bias[c] - early_bias};
     for (int which = 0; which < kStageVectors; ++which) {
-      for (int lane = i % kBlock; lane < kStageLanes; lane += kBlock) constants[(i / kBlock * kStageVectors + which) * kStageLanes + lane] = values[which];
+      for (int lane = i % kBlock; lane < kStageLanes; lane += kBlock)
+        constants[(i / kBlock * kStageVectors + which) * kStageLanes + lane] = values[which];
     }
   }
   std::copy(stage.table.begin(), stage.table.end(), reinterpret_cast<int8*>(&constants[kTableOffset]));
@@ -60,13 +66,18 @@ std::vector<Slice> slice_weights(const Layer& layer, const BlockedWeights& weigh
   std::vector<Slice> slices;
   for (int block = 0; block < weights.blocks(); block += most_blocks) {
     for (int row = 0; row < window.y.size; row += most_rows) {
-      Slice& slice = slices.emplace_back(Slice{weights.first_block(group) + block, std::min(most_blocks, weights.blocks() - block), row, std::min(most_rows, window.y.size - row), {}});
+      Slice& slice = slices.emplace_back(Slice{weights.first_block(group) + block,
+                                               std::min(most_blocks, weights.blocks() - block),
+                                               row,
+                                               std::min(most_rows, window.y.size - row),
+                                               {}});
       const Shape taps{slice.kernel_rows, window.x.size, slice.blocks};
       slice.weights.resize(taps.size() * kTapBytes);
       for_each_position(taps, [&](Position at) {
         int8* tap = &slice.weights[taps.index(at) * kTapBytes];
         for (ptrdiff_t i = 0; i < kFilters; ++i) {
-          weights.copy_block(group * kFilters + static_cast<int>(i), row + at.y, at.x, slice.first_block + at.channel, tap + i / kBlock * kBlock * kBlock + i % kBlock, kBlock);
+          weights.copy_block(group * kFilters + static_cast<int>(i), row + at.y, at.x, slice.first_block + at.channel,
+                             tap + i / kBlock * kBlock * kBlock + i % kBlock, kBlock);
         }
       });
     }
@@ -110,14 +121,17 @@ Plan compile(const Model& model, const Layer& layer) {
   Plan plan;
   plan.tiles = compiler::cover_with_tiles(layer.shape, [&](int rows, int columns) {
     const auto settings = window_settings(layer, rows, columns);
-    return settings.values[kBlockBytes] <= kBankBytes && rows * settings.values[kColumns] * bytes_per_pixel <= kBankBytes;
+    return settings.values[kBlockBytes] <= kBankBytes &&
+           rows * settings.values[kColumns] * bytes_per_pixel <= kBankBytes;
   });
   if (!layer.is(ops::conv)) return plan;
   const BlockedWeights weights(layer, model.input_shapes(layer)[0].channels, kFilters, kBlock);
   plan.stage = stage_settings(layer.stage);
   const int block_bytes = window_settings(layer, plan.tiles[0].rows, plan.tiles[0].columns).values[kBlockBytes];
   for (int group = 0; group < weights.groups(); ++group) {
-    plan.groups.push_back({slice_weights(layer, weights, group, block_bytes), pack_constants(layer, weights, model.input_types(layer)[0], group, plan.stage.values[kShift])});
+    plan.groups.push_back(
+        {slice_weights(layer, weights, group, block_bytes),
+         pack_constants(layer, weights, model.input_types(layer)[0], group, plan.stage.values[kShift])});
   }
   return plan;
 }
@@ -131,12 +145,14 @@ Memory<int8> gather_blocks(const Layer& layer, const Tensor& input, ByteType typ
   Memory<int8> blocks(block_bytes * ceil_div(channels, kBlock), static_cast<int8>(type.zero_point));
   for_each_cell(layer, input, tile, [&](size_t row, size_t column, const int8* cell) {
     const size_t at = row * line + column % stride * (line / stride) + column / stride * kBlock;
-    for (int c = 0; c < channels; c += kBlock) std::copy_n(cell + c, std::min(kBlock, channels - c), &blocks[c / kBlock * block_bytes + at]);
+    for (int c = 0; c < channels; c += kBlock)
+      std::copy_n(cell + c, std::min(kBlock, channels - c), &blocks[c / kBlock * block_bytes + at]);
   });
   return blocks;
 }
 
-Memory<int8> gather_pool(const Layer& layer, const Tensor& input, ByteType type, compiler::Tile tile, int first_channel) {
+Memory<int8> gather_pool(const Layer& layer, const Tensor& input, ByteType type, compiler::Tile tile,
+                         int first_channel) {
   const auto settings = window_settings(layer, tile.rows, tile.columns);
   const int count = std::min(kPoolChannels, layer.shape.channels - first_channel);
   Memory<int8> cells(settings.values[kBlockBytes], static_cast<int8>(type.lowest()));

@@ -58,6 +58,7 @@ Settings<kWindowSettings> window_settings(const Layer& layer, int rows, int colu
 Memory<int8> gather_blocks(const Layer& layer, const Tensor& input, ByteType type, compiler::Tile tile);
 
 /// A max pool's pixel buffer for one tile and kPoolChannels channels.
-Memory<int8> gather_pool(const Layer& layer, const Tensor& input, ByteType type, compiler::Tile tile, int first_channel);
+Memory<int8> gather_pool(const Layer& layer, const Tensor& input, ByteType type, compiler::Tile tile,
+                         int first_channel);
 
 }  // namespace goldvec::aie_ml

@@ -17,13 +17,15 @@ using compiler::Tile;
 
 void set_fields(Registers& registers, std::initializer_list<std::pair<Field, int>> fields) {
   for (const auto& [field, value] : fields) {
-    if (value >> field.bits != 0) throw compiler::Unsupported(fmt::format("{} does not fit a {}-bit register field", value, field.bits));
+    if (value >> field.bits != 0)
+      throw compiler::Unsupported(fmt::format("{} does not fit a {}-bit register field", value, field.bits));
     registers.words[field.in] |= static_cast<uint32_t>(value) << field.first_bit;
   }
 }
 
 Registers stage_registers(const OutputStage& stage) {
-  static_assert(static_cast<int>(Rounding::half_odd) == kHalfOdd && static_cast<int>(Overflow::wrap) == kWrap, "the codes follow the enumerations");
+  static_assert(static_cast<int>(Rounding::half_odd) == kHalfOdd && static_cast<int>(Overflow::wrap) == kWrap,
+                "the codes follow the enumerations");
   Registers registers{};
   set_fields(registers, {{kOutputUnsigned, !stage.type.is_signed},
                          {kLateBias, stage.bias_place == Place::after},
@@ -51,7 +53,8 @@ std::vector<uint64_t> pack_parameters(const Layer& layer, const BlockedWeights& 
     }
     for (int block = 0; block < weights.blocks(); ++block) {
       for_each_position({layer.window.y.size, layer.window.x.size, kFilters}, [&](Position at) {
-        weights.copy_block(group * kFilters + at.channel, at.y, at.x, weights.first_block(group) + block, reinterpret_cast<int8_t*>(&words.emplace_back()), 1);
+        weights.copy_block(group * kFilters + at.channel, at.y, at.x, weights.first_block(group) + block,
+                           reinterpret_cast<int8_t*>(&words.emplace_back()), 1);
       });
     }
   }
@@ -83,7 +86,8 @@ void append_rectangle(Shape shape, int block, Tile area, std::vector<Segment>& c
 template <class Copy>
 void for_each_block(Shape shape, Copy copy) {
   for (int c = 0; c < shape.channels; c += kBlock) {
-    for (size_t pixel = 0; pixel < shape.pixels(); ++pixel) copy(c / kBlock * shape.pixels() + pixel, pixel * shape.channels + c, std::min(kBlock, shape.channels - c));
+    for (size_t pixel = 0; pixel < shape.pixels(); ++pixel)
+      copy(c / kBlock * shape.pixels() + pixel, pixel * shape.channels + c, std::min(kBlock, shape.channels - c));
   }
 }
 
@@ -102,26 +106,39 @@ Schedule compile(const Model& model, const Layer& layer) {
     schedule.parameters = pack_parameters(layer, weights, input);
     common = stage_registers(layer.stage);
     set_fields(common, {{kGroups, weights.groups()}, {kBlocks, weights.blocks()}, {kPadByte, input.zero_point & 0xFF}});
-    for (int i = 0; i < weights.groups() * weights.blocks(); ++i) input_blocks.push_back(weights.first_block(i / weights.blocks()) + i % weights.blocks());
+    for (int i = 0; i < weights.groups() * weights.blocks(); ++i)
+      input_blocks.push_back(weights.first_block(i / weights.blocks()) + i % weights.blocks());
     output_blocks = weights.groups() * kBlocksPerGroup;
   } else {
     set_fields(common, {{kPool, 1}, {kBlocks, output_blocks}, {kPadByte, input.lowest() & 0xFF}});
     for (int block = 0; block < output_blocks; ++block) input_blocks.push_back(block);
   }
-  set_fields(common, {{kInputUnsigned, !input.is_signed}, {kKernelRows, window.y.size}, {kKernelColumns, window.x.size}, {kStrideY, window.y.stride}, {kStrideX, window.x.stride}});
+  set_fields(common, {{kInputUnsigned, !input.is_signed},
+                      {kKernelRows, window.y.size},
+                      {kKernelColumns, window.x.size},
+                      {kStrideY, window.y.stride},
+                      {kStrideX, window.x.stride}});
 
   const auto fits = [&](int rows, int columns) {
-    return rows * columns <= kTilePixels && int64_t{std::min(window.y.extent(rows), in.height)} * std::min(window.x.extent(columns), in.width) <= kTileCells;
+    return rows * columns <= kTilePixels &&
+           int64_t{std::min(window.y.extent(rows), in.height)} * std::min(window.x.extent(columns), in.width) <=
+               kTileCells;
   };
   std::optional<Registers> previous;
   for (const Tile& tile : compiler::cover_with_tiles(layer.shape, fits)) {
     const Reach y = reach(window.y, tile.top, tile.rows, in.height);
     const Reach x = reach(window.x, tile.left, tile.columns, in.width);
     Registers registers = common;
-    set_fields(registers, {{kInputRows, y.count}, {kInputColumns, x.count}, {kPadTop, y.padding}, {kPadLeft, x.padding}, {kOutputRows, tile.rows}, {kOutputColumns, tile.columns}});
+    set_fields(registers, {{kInputRows, y.count},
+                           {kInputColumns, x.count},
+                           {kPadTop, y.padding},
+                           {kPadLeft, x.padding},
+                           {kOutputRows, tile.rows},
+                           {kOutputColumns, tile.columns}});
     Pass& pass = schedule.passes.emplace_back();
     for (int i = 0; i < kRegisterCount; ++i) {
-      if (!previous || previous->words[i] != registers.words[i]) pass.writes.push_back({offset_of(i), registers.words[i]});
+      if (!previous || previous->words[i] != registers.words[i])
+        pass.writes.push_back({offset_of(i), registers.words[i]});
     }
     previous = registers;
     for (const int block : input_blocks) append_rectangle(in, block, {y.first, x.first, y.count, x.count}, pass.pixels);
@@ -134,12 +151,14 @@ Schedule compile(const Model& model, const Layer& layer) {
 std::vector<uint64_t> to_blocks(const Tensor& tensor) {
   const Shape shape = shape_of(tensor);
   std::vector<uint64_t> words(shape.pixels() * round_up(shape.channels, kFilters) / kBlock);
-  for_each_block(shape, [&](size_t word, size_t byte, int count) { std::memcpy(&words[word], tensor.data() + byte, count); });
+  for_each_block(shape,
+                 [&](size_t word, size_t byte, int count) { std::memcpy(&words[word], tensor.data() + byte, count); });
   return words;
 }
 
 void from_blocks(std::span<const uint64_t> words, Tensor& tensor) {
-  for_each_block(shape_of(tensor), [&](size_t word, size_t byte, int count) { std::memcpy(tensor.data() + byte, &words[word], count); });
+  for_each_block(shape_of(tensor),
+                 [&](size_t word, size_t byte, int count) { std::memcpy(tensor.data() + byte, &words[word], count); });
 }
 
 }  // namespace goldvec::pl

@@ -37,13 +37,15 @@ inline void add(const AddJob& given) {
   const AddJob job = given;
   constexpr hn::Rebind<int8_t, decltype(kWords)> kBytes;
   const auto term = [&](const int8_t* bytes, uint8_t flip, Words multipliers) {
-    return hn::Mul(hn::PromoteTo(kWords, hn::Xor(hn::LoadU(kBytes, bytes), hn::Set(kBytes, static_cast<int8_t>(flip)))), multipliers);
+    return hn::Mul(hn::PromoteTo(kWords, hn::Xor(hn::LoadU(kBytes, bytes), hn::Set(kBytes, static_cast<int8_t>(flip)))),
+                   multipliers);
   };
   for (ptrdiff_t c = 0; c < job.columns; c += kLanes) {
     const Words first = load(job.first_multipliers + c);
     const Words second = load(job.second_multipliers + c);
     for (ptrdiff_t at = c; at < ptrdiff_t{job.rows} * job.columns; at += job.columns) {
-      store(hn::Add(term(job.first + at, job.first_flip, first), term(job.second + at, job.second_flip, second)), job.sums + at);
+      store(hn::Add(term(job.first + at, job.first_flip, first), term(job.second + at, job.second_flip, second)),
+            job.sums + at);
     }
   }
 }

@@ -18,7 +18,8 @@ HWY_INLINE void gather_neighbours(const DepthwiseJob& job) {
   auto word = hn::Zero(kUnsigned);
 #pragma GCC unroll 4
   for (ptrdiff_t cell = cells - 1; cell >= 0; --cell) {
-    word = hn::Or(hn::ShiftLeft<32 / kTerms>(word), hn::PromoteTo(kUnsigned, hn::LoadU(kBytes, image + cell * channels)));
+    word =
+        hn::Or(hn::ShiftLeft<32 / kTerms>(word), hn::PromoteTo(kUnsigned, hn::LoadU(kBytes, image + cell * channels)));
     store(hn::BitCast(kWords, word), words + cell * kLanes);
   }
 }
@@ -40,7 +41,8 @@ void sum_neighbours(const DepthwiseJob& given) {
       for (int ky = 0; ky < kernel_rows; ++ky) {
 #pragma GCC unroll 3
         for (int word = 0; word < kernel_words; ++word) {
-          sum = dot<kTerms>(sum, load(corner + ky * line + word * kLanes * kTerms), load(weights + (ky * kernel_words + word) * kLanes));
+          sum = dot<kTerms>(sum, load(corner + ky * line + word * kLanes * kTerms),
+                            load(weights + (ky * kernel_words + word) * kLanes));
         }
       }
       store(sum, out);
@@ -51,7 +53,9 @@ void sum_neighbours(const DepthwiseJob& given) {
 template <int kTerms>
 void depthwise(const DepthwiseJob& job) {
   gather_neighbours<kTerms>(job);
-  const auto is_square = [&](int size) { return job.kernel_rows == size && job.kernel_words == (size + kTerms - 1) / kTerms; };
+  const auto is_square = [&](int size) {
+    return job.kernel_rows == size && job.kernel_words == (size + kTerms - 1) / kTerms;
+  };
   if (is_square(3)) return sum_neighbours<kTerms, 3>(job);
   if (is_square(5)) return sum_neighbours<kTerms, 5>(job);
   sum_neighbours<kTerms, 0>(job);

@@ -20,12 +20,12 @@ struct MultiplyJob {
   int rows;
   const int32_t* segment_offsets;
   int segments;
-  int words;               ///< per segment
-  const int32_t* weights;  ///< [segment][word][column]
-  int columns;             ///< one or two vectors
-  int32_t* sums;           ///< [row][column]
-  const uint8_t* upcoming; ///< memory to bring into cache meanwhile
-  int upcoming_step;       ///< bytes of it per word multiplied
+  int words;                ///< per segment
+  const int32_t* weights;   ///< [segment][word][column]
+  int columns;              ///< one or two vectors
+  int32_t* sums;            ///< [row][column]
+  const uint8_t* upcoming;  ///< memory to bring into cache meanwhile
+  int upcoming_step;        ///< bytes of it per word multiplied
 };
 
 /// A rounding rule as what to add before a flooring shift: half * 2^(shift - 1) + nudge, by sign and parity.
@@ -132,6 +132,7 @@ struct Kernels {
   void (*max_flipped)(const int8_t* from, uint8_t flip, size_t count, int8_t* largest);
 };
 
-extern const Kernels kernels_portable, kernels_avx2, kernels_avx2_vnni, kernels_avx512, kernels_avx512_vnni, kernels_neon, kernels_neon_dot;
+extern const Kernels kernels_portable, kernels_avx2, kernels_avx2_vnni, kernels_avx512, kernels_avx512_vnni,
+    kernels_neon, kernels_neon_dot;
 
 }  // namespace goldvec::engine

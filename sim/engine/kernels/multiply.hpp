@@ -28,7 +28,8 @@ HWY_INLINE const uint8_t* multiply_tile(const MultiplyJob& job, int first_row, c
         std::memcpy(&word, rows[r] + at, sizeof word);
         const Words cells = hn::Set(kWords, word);
 #pragma GCC unroll 2
-        for (int v = 0; v < kVectors; ++v) sums[r * kVectors + v] = dot<kTerms>(sums[r * kVectors + v], cells, columns[v]);
+        for (int v = 0; v < kVectors; ++v)
+          sums[r * kVectors + v] = dot<kTerms>(sums[r * kVectors + v], cells, columns[v]);
       }
       __builtin_prefetch(upcoming, 0, 2);
       upcoming += upcoming_step;
@@ -46,7 +47,8 @@ template <int kTerms, int kVectors>
 void multiply_rows(const MultiplyJob& job) {
   const uint8_t* upcoming = job.upcoming;
   int row = 0;
-  for (; job.rows - row > kTileRows - 4; row += kTileRows) upcoming = multiply_tile<kTerms, kTileRows, kVectors>(job, row, upcoming);
+  for (; job.rows - row > kTileRows - 4; row += kTileRows)
+    upcoming = multiply_tile<kTerms, kTileRows, kVectors>(job, row, upcoming);
   if (kTileRows > 4 && row < job.rows) multiply_tile<kTerms, 4, kVectors>(job, row, upcoming);
 }
 

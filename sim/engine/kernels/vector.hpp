@@ -56,7 +56,8 @@ HWY_INLINE Words dot(Words sum, Words image, Words weights) {
     sum = Words(vaddq_s32(sum.raw, vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b))));
 #else
     const auto low = [](Words pair) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pair)); };
-    sum = hn::Add(sum, hn::Add(hn::Mul(low(image), low(weights)), hn::Mul(hn::ShiftRight<16>(image), hn::ShiftRight<16>(weights))));
+    sum = hn::Add(sum, hn::Add(hn::Mul(low(image), low(weights)),
+                               hn::Mul(hn::ShiftRight<16>(image), hn::ShiftRight<16>(weights))));
 #endif
   }
 #endif

@@ -27,7 +27,6 @@ HWY_INLINE void spread_six(In in, Out out) {
 /// A^T diag(1, 2, 2, 1, 1, 4) along one axis. Those factors would not fit in the 16-bit weights.
 template <class In, class Out>
 HWY_INLINE void fold_six(In in, Out out) {
-  
   const Words sum12 = hn::ShiftLeft<1>(hn::Add(in(1), in(2)));
   const Words difference12 = hn::ShiftLeft<1>(hn::Sub(in(1), in(2)));
   const Words sum34 = hn::Add(in(3), in(4));
@@ -35,7 +34,7 @@ HWY_INLINE void fold_six(In in, Out out) {
   out(0, hn::Add(hn::Add(in(0), sum12), sum34));
   out(1, hn::Add(difference12, hn::Add(difference34, difference34)));
   out(2, hn::Add(sum12, hn::ShiftLeft<2>(sum34)));
-  
+
   out(3, hn::Add(difference12, hn::Add(hn::ShiftLeft<3>(difference34), hn::ShiftLeft<2>(in(5)))));
 }
 
@@ -52,10 +51,13 @@ inline void winograd_input(const WinogradInputJob& given) {
         const int16_t* corner = job.image + 4 * (y * line + x * cell) + c;
         Halves half_done[6][6];
         for (int j = 0; j < 6; ++j) {
-          spread_six([&](int i) { return hn::LoadU(kHalves, corner + i * line + j * cell); }, [&](int i, Halves value) { half_done[i][j] = value; });
+          spread_six([&](int i) { return hn::LoadU(kHalves, corner + i * line + j * cell); },
+                     [&](int i, Halves value) { half_done[i][j] = value; });
         }
         for (int i = 0; i < 6; ++i) {
-          spread_six([&](int j) { return half_done[i][j]; }, [&](int j, Halves value) { hn::StoreU(value, kHalves, tile + (i * 6 + j) * job.position_pitch + c); });
+          spread_six(
+              [&](int j) { return half_done[i][j]; },
+              [&](int j, Halves value) { hn::StoreU(value, kHalves, tile + (i * 6 + j) * job.position_pitch + c); });
         }
       }
     }
@@ -75,14 +77,16 @@ inline void winograd_output(const WinogradOutputJob& given) {
         int32_t* corner = job.sums + 4 * (y * line + x * cell) + c;
         Words half_done[4][6];
         for (int j = 0; j < 6; ++j) {
-          fold_six([&](int i) { return load(tile + (i * 6 + j) * job.position_pitch + c); }, [&](int i, Words value) { half_done[i][j] = value; });
+          fold_six([&](int i) { return load(tile + (i * 6 + j) * job.position_pitch + c); },
+                   [&](int i, Words value) { half_done[i][j] = value; });
         }
         for (int i = 0; i < 4; ++i) {
-          fold_six([&](int j) { return half_done[i][j]; }, [&](int j, Words value) {
-            int32_t* to = corner + i * line + j * cell;
-            const Words sum = hn::ShiftRight<6>(hn::Mul(value, inverse_of_9));
-            store(job.add_to_sums ? hn::Add(sum, load(to)) : sum, to);
-          });
+          fold_six([&](int j) { return half_done[i][j]; },
+                   [&](int j, Words value) {
+                     int32_t* to = corner + i * line + j * cell;
+                     const Words sum = hn::ShiftRight<6>(hn::Mul(value, inverse_of_9));
+                     store(job.add_to_sums ? hn::Add(sum, load(to)) : sum, to);
+                   });
         }
       }
     }

@@ -7,13 +7,13 @@ namespace aie {
 
 /// The dense 8-bit shapes of AIE-ML whose operands are whole vectors.
 template <unsigned M, unsigned K, unsigned N>
-concept LegalShape = (K == 8 && N == 8 && (M == 2 || M == 4 || M == 8)) || (K == 16 && N == 8 && (M == 1 || M == 2 || M == 4)) ||
+concept LegalShape = (K == 8 && N == 8 && (M == 2 || M == 4 || M == 8)) ||
+                     (K == 16 && N == 8 && (M == 1 || M == 2 || M == 4)) ||
                      (N == 4 && ((K == 8 && (M == 4 || M == 8)) || (K == 16 && M == 4)));
 
 /// C (M x N) += A (M x K) B (K x N), each one row-major vector.
 template <unsigned M, unsigned K, unsigned N, class TypeA, class TypeB>
-  requires LegalShape<M, K, N> && (sizeof(TypeA) == 1 && sizeof(TypeB) == 1)
-class mmul {
+requires LegalShape<M, K, N> &&(sizeof(TypeA) == 1 && sizeof(TypeB) == 1) class mmul {
  public:
   static constexpr unsigned size_A = M * K;
   static constexpr unsigned size_B = K * N;

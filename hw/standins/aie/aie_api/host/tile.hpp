@@ -76,7 +76,9 @@ T shift_round_saturate(int64_t value, int shift) {
   }
   if (tile.saturation == saturation_mode::none) return static_cast<T>(value);
   constexpr int64_t kHighest = (int64_t{1} << (8 * sizeof(T) - (std::is_signed_v<T> ? 1 : 0))) - 1;
-  const int64_t lowest = !std::is_signed_v<T> ? 0 : tile.saturation == saturation_mode::symmetric ? -kHighest : -kHighest - 1;
+  const int64_t lowest = !std::is_signed_v<T>                            ? 0
+                         : tile.saturation == saturation_mode::symmetric ? -kHighest
+                                                                         : -kHighest - 1;
   return static_cast<T>(value < lowest ? lowest : value > kHighest ? kHighest : value);
 }
 

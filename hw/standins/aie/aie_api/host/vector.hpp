@@ -18,10 +18,11 @@ struct acc64 {
 namespace aie {
 
 template <class T, unsigned kLanes>
-concept LegalVector = std::is_integral_v<T> && std::has_single_bit(kLanes) && sizeof(T) <= 4 && sizeof(T) * kLanes >= 16 && sizeof(T) * kLanes <= 128;
+concept LegalVector = std::is_integral_v<T> && std::has_single_bit(kLanes) && sizeof(T) <= 4 &&
+                      sizeof(T) * kLanes >= 16 && sizeof(T) * kLanes <= 128;
 
 template <class T, unsigned kLanes>
-  requires LegalVector<T, kLanes>
+requires LegalVector<T, kLanes>
 struct vector {
   std::array<T, kLanes> host_lanes;
 };
@@ -56,7 +57,8 @@ inline constexpr size_t kAlignment = std::min<size_t>(sizeof(T) * kLanes, vector
 template <class Tag, unsigned kLanes>
 struct accum {
   using Lane = typename Tag::lane;
-  static_assert(std::has_single_bit(kLanes) && sizeof(Lane) * kLanes >= 32 && sizeof(Lane) * kLanes <= 512, "no such accumulator");
+  static_assert(std::has_single_bit(kLanes) && sizeof(Lane) * kLanes >= 32 && sizeof(Lane) * kLanes <= 512,
+                "no such accumulator");
 
   accum() = default;
   template <class T>
@@ -72,7 +74,8 @@ struct accum {
       if (shift != 0) host::refuse("to_vector<int32> of acc32 is a cast: the device would ignore the shift");
       return {host_lanes};
     } else {
-      return host::by_lane<vector<T, kLanes>>([&](unsigned i) { return host::shift_round_saturate<T>(host_lanes[i], shift); });
+      return host::by_lane<vector<T, kLanes>>(
+          [&](unsigned i) { return host::shift_round_saturate<T>(host_lanes[i], shift); });
     }
   }
 
@@ -108,7 +111,8 @@ vector<T, kLanes> zeros() {
 
 template <class T, unsigned kLanes>
 vector<T, kLanes> add(const vector<T, kLanes>& a, const vector<T, kLanes>& b) {
-  return host::by_lane<vector<T, kLanes>>([&](unsigned i) { return static_cast<T>(int64_t{a.host_lanes[i]} + b.host_lanes[i]); });
+  return host::by_lane<vector<T, kLanes>>(
+      [&](unsigned i) { return static_cast<T>(int64_t{a.host_lanes[i]} + b.host_lanes[i]); });
 }
 
 template <class T, unsigned kLanes>
@@ -124,7 +128,8 @@ mask<kLanes> lt(const vector<T, kLanes>& a, const vector<T, kLanes>& b) {
 /// Takes `b` where the mask is set.
 template <class T, unsigned kLanes>
 vector<T, kLanes> select(const vector<T, kLanes>& a, const vector<T, kLanes>& b, const mask<kLanes>& chosen) {
-  return host::by_lane<vector<T, kLanes>>([&](unsigned i) { return chosen.host_lanes[i] ? b.host_lanes[i] : a.host_lanes[i]; });
+  return host::by_lane<vector<T, kLanes>>(
+      [&](unsigned i) { return chosen.host_lanes[i] ? b.host_lanes[i] : a.host_lanes[i]; });
 }
 
 template <unsigned kLanes>
