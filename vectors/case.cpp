@@ -6,7 +6,12 @@ namespace goldvec {
 
 std::string safe_case_name(std::string_view wanted) {
   std::string name(trim(wanted));
-  std::replace_if(name.begin(), name.end(), [](unsigned char c) { return c < ' ' || std::string_view("/\\:*?\"<>|").find(static_cast<char>(c)) != std::string_view::npos; }, '_');
+  std::replace_if(
+      name.begin(), name.end(),
+      [](unsigned char c) {
+        return c < ' ' || std::string_view("/\\:*?\"<>|").find(static_cast<char>(c)) != std::string_view::npos;
+      },
+      '_');
   // An export keeps these two names for itself.
   const bool reserved = lower(name) == "parameters" || lower(name) == "manifest.json";
   return name.empty() || name.starts_with('.') || reserved ? "_" + name : name;

@@ -26,14 +26,16 @@ DetectionRows to_rows(std::span<const Detection> detections) {
 std::vector<Detection> from_rows(const DetectionRows& rows) {
   require(rows.shape(1) == kDetectionFields, "detections need {} columns", kDetectionFields);
   std::vector<Detection> detections;
-  for (size_t i = 0; i < rows.shape(0); ++i) detections.push_back({rows(i, 0), rows(i, 1), {rows(i, 2), rows(i, 3), rows(i, 4), rows(i, 5)}});
+  for (size_t i = 0; i < rows.shape(0); ++i)
+    detections.push_back({rows(i, 0), rows(i, 1), {rows(i, 2), rows(i, 3), rows(i, 4), rows(i, 5)}});
   return detections;
 }
 
 template <class T>
 void read_layer_tensor(const hdf5::Reader& group, const Layer& layer, Hwc<T>& tensor) {
   group.dataset(layer.name, tensor, layer.quantization.is_signed);
-  require(shape_of(tensor) == layer.shape, "{} is {}, but the model's is {}", layer.name, shape_of(tensor).text(), layer.shape.text());
+  require(shape_of(tensor) == layer.shape, "{} is {}, but the model's is {}", layer.name, shape_of(tensor).text(),
+          layer.shape.text());
 }
 
 }  // namespace
@@ -44,13 +46,15 @@ VectorFile::VectorFile(const fs::path& path) : path_(path) {
     const hdf5::Reader file = hdf5::Reader::open(path);
     require(file.has_attribute("goldvec_format"), "not a goldvec file");
     const auto version = file.get<int32_t>("goldvec_format");
-    require(version == kFormatVersion, "the file has format {}, but this goldvec reads format {}; upgrade it", version, kFormatVersion);
+    require(version == kFormatVersion, "the file has format {}, but this goldvec reads format {}; upgrade it", version,
+            kFormatVersion);
     model_digest_ = read_model(file, model_);
     const hdf5::Reader cases = file.group("cases");
     for (const std::string& name : hdf5::split_lines(cases.get<std::string>("case_order"))) {
       require(name == safe_case_name(name), "'{}' cannot be the name of a case", printable(name));
       const hdf5::Reader group = cases.group(name);
       require(group.get<std::string>("model_digest") == model_digest_, "case {} was made with another model", name);
+      require(case_indices_.try_emplace(lower(name), cases_.size()).second, "two cases are named {}", name);
       CaseInfo& info = cases_.emplace_back(CaseInfo{name, group.get<std::string>("source")});
       if (group.has_attribute("only_layer")) info.only_layer = model_.find_layer(group.get<std::string>("only_layer"));
     }
@@ -67,6 +71,16 @@ void VectorFile::require_cases() const {
   require(!cases_.empty(), "{}: this is a model with no vectors; make some with `goldvec generate`", path_.string());
 }
 
+std::optional<size_t> VectorFile::case_index(std::string_view name) const {
+  const auto found = case_indices_.find(lower(name));
+  return found == case_indices_.end() ? std::nullopt : std::optional(found->second);
+}
+
+size_t VectorFile::find_case(std::string_view name) const {
+  if (const std::optional<size_t> index = case_index(name)) return *index;
+  reject("{}: there is no case '{}'; `goldvec inspect` lists them", path_.string(), printable(name));
+}
+
 Case VectorFile::read_case(size_t index, std::optional<int> layer) const {
   Case item;
   static_cast<CaseInfo&>(item) = cases_.at(index);
@@ -77,11 +91,12 @@ Case VectorFile::read_case(size_t index, std::optional<int> layer) const {
     const hdf5::Reader tensors = group.group("tensors");
     const std::optional<int> only = layer ? layer : item.only_layer;
     for (int i = 0; i < model_.size(); ++i) {
-      const bool wanted = !only || i == *only || std::count(model_.layers[*only].inputs.begin(), model_.layers[*only].inputs.end(), i) > 0;
+      const bool wanted = !only || i == *only ||
+                          std::count(model_.layers[*only].inputs.begin(), model_.layers[*only].inputs.end(), i) > 0;
       if (wanted) read_layer_tensor(tensors, model_.layers[i], item.tensors[i]);
     }
+    if (item.tensors[0].size() > 0 && group.has("pixels")) group.dataset("pixels", item.pixels);
     if (layer) return;
-    if (group.has("pixels")) group.dataset("pixels", item.pixels);
     if (group.has("detections")) {
       DetectionRows rows;
       group.dataset("detections", rows);
@@ -120,17 +135,19 @@ void VectorWriter::add(const Case& item) {
     group.attribute("source", item.source);
     group.attribute("model_digest", model_digest_);
     if (item.only_layer) group.attribute("only_layer", model_.layers[*item.only_layer].name);
-    if (item.pixels.size() > 0) {
-      hdf5::Writer::annotate(group.dataset("pixels", item.pixels), {}, 0);
-      group.dataset("detections", to_rows(item.detections));
-    }
+    if (item.pixels.size() > 0) hdf5::Writer::annotate(group.dataset("pixels", item.pixels), {}, 0);
+    if (item.pixels.size() > 0 && !item.only_layer) group.dataset("detections", to_rows(item.detections));
     const hdf5::Writer tensors = group.group("tensors");
-    const std::optional<hdf5::Writer> sums = item.accumulators.empty() ? std::nullopt : std::optional(group.group("accumulators"));
+    const std::optional<hdf5::Writer> sums =
+        item.accumulators.empty() ? std::nullopt : std::optional(group.group("accumulators"));
     for (int i = 0; i < model_.size(); ++i) {
       const Layer& layer = model_.layers[i];
       const Quantization& type = layer.quantization;
-      if (item.tensors[i].size() > 0) hdf5::Writer::annotate(tensors.dataset(layer.name, item.tensors[i], type.is_signed), type.scales, type.zero_point);
-      if (sums && item.accumulators[i].size() > 0) hdf5::Writer::annotate(sums->dataset(layer.name, item.accumulators[i]), layer.weights.scales, 0);
+      if (item.tensors[i].size() > 0)
+        hdf5::Writer::annotate(tensors.dataset(layer.name, item.tensors[i], type.is_signed), type.scales,
+                               type.zero_point);
+      if (sums && item.accumulators[i].size() > 0)
+        hdf5::Writer::annotate(sums->dataset(layer.name, item.accumulators[i]), layer.weights.scales, 0);
     }
   });
   order_.push_back(item.name);
@@ -145,6 +162,11 @@ void VectorWriter::commit() {
     file_->close();
   });
   pending_.commit();
+}
+
+bool is_hdf5(const fs::path& path) {
+  size_of_file(path);
+  return hdf5::access(path, kUnreadable, [&] { return H5::H5File::isHdf5(path.string()); });
 }
 
 void save_model(const fs::path& path, const Model& model) { VectorWriter(path, model).commit(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "goldvec/vectors/case.hpp"
@@ -29,7 +30,11 @@ class VectorFile {
   /// Rejects a model file where vectors are needed.
   void require_cases() const;
 
-  /// The whole case, or only the inputs and output of `layer`.
+  std::optional<size_t> case_index(std::string_view name) const;
+  /// The same, but a missing case is an error.
+  size_t find_case(std::string_view name) const;
+
+  /// The whole case, or only what `layer` reads and writes.
   Case read_case(size_t index, std::optional<int> layer = {}) const;
 
  private:
@@ -38,6 +43,7 @@ class VectorFile {
   Model model_;
   std::string model_digest_;
   std::vector<CaseInfo> cases_;
+  std::map<std::string, size_t> case_indices_;  ///< by name in lower case
 };
 
 /// Writes a model and then its cases one at a time. Nothing appears at `path` until commit().
@@ -61,6 +67,8 @@ class VectorWriter {
   std::unique_ptr<hdf5::Writer> cases_;
   std::vector<std::string> order_;
 };
+
+bool is_hdf5(const fs::path& path);
 
 void save_model(const fs::path& path, const Model& model);
 

@@ -1,6 +1,10 @@
 #include "goldvec/vectors/hdf5/group.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
 #include <xxhash.h>
+
+#include <cstring>
 
 #include "goldvec/sim/graph/graph.hpp"
 
@@ -33,12 +37,14 @@ void write_text(const H5::H5Object& object, const char* name, std::string_view t
 template <class T>
 void write_numbers(const H5::H5Object& object, const char* name, std::span<const T> values, bool scalar) {
   const hsize_t count = values.size();
-  const H5::Attribute attribute = object.createAttribute(name, element_type<T>(), scalar ? H5::DataSpace() : H5::DataSpace(1, &count));
+  const H5::Attribute attribute =
+      object.createAttribute(name, element_type<T>(), scalar ? H5::DataSpace() : H5::DataSpace(1, &count));
   if (count > 0) attribute.write(element_type<T>(), values.data());
 }
 
 std::string read_text(const H5::Attribute& attribute) {
-  require(attribute.getTypeClass() == H5T_STRING && attribute.getSpace().getSimpleExtentNpoints() == 1, "{} is not text", attribute.getName());
+  require(attribute.getTypeClass() == H5T_STRING && attribute.getSpace().getSimpleExtentNpoints() == 1,
+          "{} is not text", attribute.getName());
   std::string text;
   attribute.read(attribute.getStrType(), text);
   return text.substr(0, text.find('\0'));
@@ -56,20 +62,53 @@ std::mutex& library_lock() {
   return lock;
 }
 
+/// Claims disk space ahead of the library, which cannot close a file once a write to it has failed.
+class Writer::Room {
+ public:
+  explicit Room(const fs::path& path) : descriptor_(::open(path.c_str(), O_RDWR | O_CLOEXEC)) {}
+  Room(const Room&) = delete;
+  Room& operator=(const Room&) = delete;
+  ~Room() { ::close(descriptor_); }
+
+  void claim(uint64_t end) {
+    // More than the headers that the library may be holding back.
+    constexpr uint64_t kMargin = 1 << 18;
+    if (end + kMargin <= claimed_) return;
+    const int error =
+        posix_fallocate(descriptor_, static_cast<off_t>(claimed_), static_cast<off_t>(end + 2 * kMargin - claimed_));
+    require(error == 0, "cannot be written: {}", std::strerror(error));
+    claimed_ = end + 2 * kMargin;
+  }
+
+  void release_beyond(uint64_t end) const {
+    require(ftruncate(descriptor_, static_cast<off_t>(end)) == 0, "cannot be written");
+  }
+
+ private:
+  int descriptor_;
+  uint64_t claimed_ = 0;
+};
+
 Writer Writer::create(const fs::path& path) {
+  Room(path).claim(0);
   H5::FileAccPropList properties = file_access();
   // The 1.8 format checksums its metadata and allows large attributes.
   properties.setLibverBounds(H5F_LIBVER_V18, H5F_LIBVER_V18);
   // Truncating an existing file would make ext4 flush all of it on close.
   fs::remove(path);
   Writer writer;
-  writer.group_ = std::make_shared<H5::H5File>(path.string(), H5F_ACC_EXCL, timeless<H5::FileCreatPropList>(), properties);
+  writer.group_ = writer.file_ =
+      std::make_shared<H5::H5File>(path.string(), H5F_ACC_EXCL, timeless<H5::FileCreatPropList>(), properties);
+  writer.room_ = std::make_shared<Room>(path);
   return writer;
 }
 
 void Writer::close() {
-  group_->flush(H5F_SCOPE_GLOBAL);
-  group_->close();
+  room_->claim(file_->getFileSize());
+  file_->flush(H5F_SCOPE_GLOBAL);
+  const hsize_t size = file_->getFileSize();
+  file_->close();
+  room_->release_beyond(size);
 }
 
 Writer Writer::group(const std::string& name) const {
@@ -99,10 +138,12 @@ void Writer::attribute(const char* name, int32_t value) const {
   *record += record_line({&value, 1});
 }
 
-H5::DataSet Writer::write(const std::string& name, const H5::PredType& type, const Dimensions& dimensions, const void* data) const {
+H5::DataSet Writer::write(const std::string& name, const H5::PredType& type, const Dimensions& dimensions,
+                          const void* data) const {
   const H5::DataSpace space(static_cast<int>(dimensions.size()), dimensions.data());
-  H5::DataSet dataset = group_->createDataSet(name, type, space, timeless<H5::DSetCreatPropList>());
   const size_t bytes = space.getSimpleExtentNpoints() * type.getSize();
+  room_->claim(file_->getFileSize() + bytes);
+  H5::DataSet dataset = group_->createDataSet(name, type, space, timeless<H5::DSetCreatPropList>());
   if (bytes > 0) dataset.write(data, type);
   const std::string sum = digest(data, bytes);
   write_text(dataset, "digest", sum);
@@ -120,13 +161,15 @@ void Writer::annotate(const H5::DataSet& tensor, std::span<const double> scales,
 
 Reader Reader::open(const fs::path& path) {
   Reader reader;
-  reader.group_ = std::make_shared<H5::H5File>(path.string(), H5F_ACC_RDONLY, H5::FileCreatPropList::DEFAULT, file_access());
+  reader.group_ =
+      std::make_shared<H5::H5File>(path.string(), H5F_ACC_RDONLY, H5::FileCreatPropList::DEFAULT, file_access());
   return reader;
 }
 
 void Reader::require_member(const std::string& name) const {
   require(name.find('/') == std::string::npos && has(name), "{}/{} is missing", path_, printable(name));
-  require(group_->getLinkInfo(name).type == H5L_TYPE_HARD, "{}/{} is a link, which could lead outside the file", path_, name);
+  require(group_->getLinkInfo(name).type == H5L_TYPE_HARD, "{}/{} is a link, which could lead outside the file", path_,
+          name);
 }
 
 Reader Reader::group(const std::string& name) const {
@@ -150,7 +193,8 @@ void Reader::attribute(const char* name, std::string& text) const {
 void Reader::attribute(const char* name, std::vector<int32_t>& values) const {
   const H5::Attribute attribute = open_attribute(name);
   const hssize_t count = attribute.getSpace().getSimpleExtentNpoints();
-  require(attribute.getTypeClass() == H5T_INTEGER && count <= kMaxSide, "{}/: '{}' is not a list of integers", path_, name);
+  require(attribute.getTypeClass() == H5T_INTEGER && count <= kMaxSide, "{}/: '{}' is not a list of integers", path_,
+          name);
   values.resize(count);
   if (count > 0) attribute.read(element_type<int32_t>(), values.data());
   *record += record_line(values);
@@ -162,7 +206,8 @@ void Reader::attribute(const char* name, int32_t& value) const {
   value = values[0];
 }
 
-void Reader::read(const std::string& name, const H5::PredType& type, size_t rank, const std::function<void*(const Dimensions&)>& allocate) const {
+void Reader::read(const std::string& name, const H5::PredType& type, size_t rank,
+                  const std::function<void*(const Dimensions&)>& allocate) const {
   require_member(name);
   located(path_ + "/" + name, [&] {
     const H5::DataSet dataset = group_->openDataSet(name);
@@ -178,7 +223,8 @@ void Reader::read(const std::string& name, const H5::PredType& type, size_t rank
     void* data = allocate(dimensions);
     if (bytes > 0) dataset.read(data, type);
     const std::string sum = digest(data, static_cast<size_t>(bytes));
-    require(dataset.attrExists("digest") && read_text(dataset.openAttribute("digest")) == sum, "the contents do not match their digest; the file is damaged or was edited");
+    require(dataset.attrExists("digest") && read_text(dataset.openAttribute("digest")) == sum,
+            "the contents do not match their digest; the file is damaged or was edited");
     *record += sum + '\n';
   });
 }

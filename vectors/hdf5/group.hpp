@@ -64,7 +64,8 @@ class Writer {
 
   template <class T, size_t kRank>
   H5::DataSet dataset(const std::string& name, const xt::xtensor<T, kRank>& values, bool is_signed = true) const {
-    return write(name, element_type<T>(is_signed), Dimensions(values.shape().begin(), values.shape().end()), values.data());
+    return write(name, element_type<T>(is_signed), Dimensions(values.shape().begin(), values.shape().end()),
+                 values.data());
   }
 
   /// Notes on a tensor how to read it. They repeat the model, for people who open the file by hand.
@@ -73,9 +74,14 @@ class Writer {
   std::shared_ptr<std::string> record = std::make_shared<std::string>();
 
  private:
-  H5::DataSet write(const std::string& name, const H5::PredType& type, const Dimensions& dimensions, const void* data) const;
+  H5::DataSet write(const std::string& name, const H5::PredType& type, const Dimensions& dimensions,
+                    const void* data) const;
+
+  class Room;
 
   std::shared_ptr<H5::Group> group_;
+  std::shared_ptr<H5::H5File> file_;
+  std::shared_ptr<Room> room_;
 };
 
 class Reader {
@@ -124,7 +130,8 @@ class Reader {
  private:
   void require_member(const std::string& name) const;
   H5::Attribute open_attribute(const char* name) const;
-  void read(const std::string& name, const H5::PredType& type, size_t rank, const std::function<void*(const Dimensions&)>& allocate) const;
+  void read(const std::string& name, const H5::PredType& type, size_t rank,
+            const std::function<void*(const Dimensions&)>& allocate) const;
 
   std::shared_ptr<H5::Group> group_;
   std::string path_;

@@ -23,8 +23,12 @@ void transfer_integers(const Reader& group, const char* name, std::initializer_l
 void transfer_operator(const Writer& group, const Operator* op) { group.attribute("op", op->name); }
 void transfer_operator(const Reader& group, const Operator*& op) { op = &find_operator(group.get<std::string>("op")); }
 
-void transfer_names(const Writer& group, const char* name, const std::vector<std::string>& list) { group.attribute(name, join_lines(list)); }
-void transfer_names(const Reader& group, const char* name, std::vector<std::string>& list) { list = split_lines(group.get<std::string>(name)); }
+void transfer_names(const Writer& group, const char* name, const std::vector<std::string>& list) {
+  group.attribute(name, join_lines(list));
+}
+void transfer_names(const Reader& group, const char* name, std::vector<std::string>& list) {
+  list = split_lines(group.get<std::string>(name));
+}
 
 void transfer_stage(const auto& group, auto& stage) {
   group.attribute("activation", stage.activation);
@@ -126,7 +130,8 @@ std::string write_model(const Writer& file, const Model& model) {
 std::string read_model(const Reader& file, Model& model) {
   const Reader group = file.group("model");
   std::string sum = transfer_model(group, model);
-  require(group.get<std::string>("digest") == sum, "/model: the contents do not match their digest; the file is damaged or was edited");
+  require(group.get<std::string>("digest") == sum,
+          "/model: the contents do not match their digest; the file is damaged or was edited");
   validate(model);
   return sum;
 }

@@ -1,0 +1,84 @@
+#include "goldvec/vectors/exchange/layout.hpp"
+
+#include "goldvec/sim/support/integers.hpp"
+
+namespace goldvec {
+namespace {
+
+constexpr auto kLayoutKinds = name_list("chw", "hwc", "blocked", "mmul");
+
+}  // namespace
+
+Layout Layout::parse(std::string_view text) {
+  const size_t colon = std::min(text.find(':'), text.size());
+  Layout layout{static_cast<Kind>(choose(kLayoutKinds, text.substr(0, colon)))};
+  if (layout.kind == Kind::blocked) layout.sizes = {1, 8, 1};
+  if (layout.kind == Kind::mmul) layout.sizes = {4, 8, 8};
+  const std::vector<std::string_view> sizes = split(text.substr(colon), ":xX");
+  const size_t wanted = layout.kind == Kind::mmul ? 3 : layout.kind == Kind::chw ? 0 : 1;
+  require(sizes.empty() || sizes.size() == wanted, "'{}' is not chw, hwc, hwc:B, blocked:B or mmul:MxKxN",
+          printable(text));
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const int size = layout.sizes[wanted == 1 ? 1 : i] = parse_number<int>(sizes[i]);
+    require(size >= 1 && size <= 1024, "a tile's side must lie in 1..1024");
+  }
+  return layout;
+}
+
+std::string Layout::name() const {
+  const std::string_view base = kLayoutKinds.at(static_cast<size_t>(kind));
+  if (kind == Kind::mmul) return fmt::format("{}:{}", base, fmt::join(sizes, "x"));
+  return sizes[1] == 1 && kind != Kind::blocked ? std::string(base) : fmt::format("{}:{}", base, sizes[1]);
+}
+
+bool Slots::fit(const Layout& layout, Shape shape) {
+  const int64_t widest = std::max(layout.sizes[1], layout.sizes[2]);
+  return round_up<int64_t>(static_cast<int64_t>(shape.pixels()), layout.sizes[0]) *
+             round_up<int64_t>(shape.channels, widest) <=
+         kMaxNetworkElements;
+}
+
+Slots::Slots(const Layout& layout, Shape shape, Side side) : pixels_(shape.pixels()) {
+  if (!fit(layout, shape)) reject("padding {} to {} is over the limit of size", shape.text(), layout.name());
+  const size_t height = shape.height;
+  const size_t width = shape.width;
+  const size_t channels = shape.channels;
+  const bool mmul = layout.kind == Layout::Kind::mmul;
+  tile_channels_ = layout.sizes[mmul && side == Side::output ? 2 : 1];
+  tile_pixels_ = mmul || layout.kind == Layout::Kind::hwc ? layout.sizes[0] : pixels_;
+  const size_t blocks = ceil_div(channels, tile_channels_);
+  const size_t bands = ceil_div(pixels_, tile_pixels_);
+
+  band_ = blocks * tile_pixels_ * tile_channels_;
+  count_ = bands * band_;
+  for (size_t c = 0; c < channels; ++c)
+    channel_offsets_.push_back(c / tile_channels_ * tile_pixels_ * tile_channels_ + c % tile_channels_);
+  const std::array<std::vector<size_t>, 4> by_kind{{{channels, height, width},
+                                                    {height, width, blocks * tile_channels_},
+                                                    {blocks, height, width, tile_channels_},
+                                                    {bands, blocks, tile_pixels_, tile_channels_}}};
+  dimensions_ = by_kind.at(static_cast<size_t>(layout.kind));
+}
+
+ArrangedWeights arrange_weights(const Layout& layout, const Weights& weights) {
+  const auto side = [&](int axis) { return static_cast<int>(weights.values.shape(axis)); };
+  if (layout.kind == Layout::Kind::mmul) {
+    const Slots slots({layout.kind, {layout.sizes[1], 1, layout.sizes[2]}},
+                      {1, static_cast<int>(weights.filter_size()), side(0)});
+    ArrangedWeights result{std::vector<int8_t>(slots.count()), slots.dimensions()};
+    slots.for_each([&](size_t index, size_t slot) {
+      result.bytes[slot] = weights.values.flat(index % side(0) * weights.filter_size() + index / side(0));
+    });
+    return result;
+  }
+  const Slots slots(layout, {side(1), side(2), side(3)});
+  ArrangedWeights result{std::vector<int8_t>(slots.count() * side(0)), slots.dimensions()};
+  result.dimensions.insert(result.dimensions.begin(), side(0));
+  for (int filter = 0; filter < side(0); ++filter) {
+    slots.for_each([in = weights.filter(filter).data(), out = &result.bytes[filter * slots.count()]](
+                       size_t index, size_t slot) { out[slot] = in[index]; });
+  }
+  return result;
+}
+
+}  // namespace goldvec
