@@ -1,45 +1,79 @@
 #include "goldvec/golden/check/cosim.hpp"
 
+#include "goldvec/golden/check/judge.hpp"
 #include "goldvec/hw/compiler/tiling.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 
 namespace goldvec {
+namespace {
+
+Observed run_on(const DeviceLayer& device, const Model& model, int index, const Inputs& inputs, const Tensor& golden) {
+  if (!device) return {reference::run_layer(model, index, inputs)};
+  Observed observed{.tensor = complement(golden), .prefilled = true};
+  try {
+    device(inputs, observed.tensor);
+  } catch (const std::logic_error& violation) {
+    observed.tensor = complement(golden);
+    observed.defect = {
+        violation.what(),
+        {{"protocol", "The kernel broke a rule of its interface, which on a device would hang or be undefined."}}};
+  }
+  return observed;
+}
+
+}  // namespace
 
 Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOptions& options) {
   vectors.require_cases();
   const Model& model = vectors.model();
-  Report report{std::string(target.name), model.name, model.has_random_weights(), std::ssize(vectors.cases()), {}};
-  std::vector<DeviceLayer> devices;
-  for (int i = 1; i < model.size(); ++i) {
-    if (!options.layer.empty() && i != model.find_layer(options.layer)) continue;
-    LayerResult& result = report.layers.emplace_back();
-    result.layer = i;
-    result.name = model.layers[i].name;
-    result.op = model.layers[i].op->name;
-    devices.push_back(target.prepare(model, model.layers[i]));
-    result.ran_on = devices.back() ? target.name : kHost;
+  const std::optional<int> only = options.layer.empty() ? std::nullopt : std::optional(model.find_layer(options.layer));
+  const int last = only.value_or(model.size() - 1);
+  const int first = options.chained ? 1 : only.value_or(1);
+  const size_t count = last - first + 1;
+
+  std::vector<DeviceLayer> devices(model.size());
+  std::vector<std::string> refusals(model.size());
+  parallel_for(count, [&](size_t i) {
+    try {
+      devices[last - i] = target.prepare(model, model.layers[last - i]);
+    } catch (const compiler::Unsupported& reason) {
+      refusals[last - i] = reason.what();
+    }
+  });
+  std::map<int, LayerResult> results;
+  bool on_device = false;
+  for (int i = only.value_or(1); i <= last; ++i) {
+    if (std::none_of(vectors.cases().begin(), vectors.cases().end(),
+                     [&](const CaseInfo& info) { return info.checks(i); }))
+      continue;
+    results[i] = start_result(model.layers[i], devices[i] ? target.name : kHost);
+    if (!refusals[i].empty()) results[i].note = fmt::format("{} cannot run it exactly: {}", target.name, refusals[i]);
+    on_device = on_device || devices[i];
   }
+  require(on_device, "{} runs none of these layers, so nothing would be checked{}{}", target.name,
+          refusals[last].empty() ? "" : ": ", refusals[last]);
+
+  Judge judge(vectors, options.chained ? Judge::Feed::chained : Judge::Feed::golden, std::move(results));
   for (size_t index = 0; index < vectors.cases().size(); ++index) {
-    const Case golden = vectors.read_case(index);
-    parallel_for(devices.size(), [&](size_t i) {
-      LayerResult& result = report.layers[i];
-      const Layer& layer = model.layers[result.layer];
-      const Tensor& expected = golden.tensors[result.layer];
-      Tensor actual = ~expected;
-      if (devices[i]) {
-        devices[i](inputs_of(layer, golden.tensors), actual);
-      } else {
-        actual = reference::run_layer(model, result.layer, inputs_of(layer, golden.tensors));
-      }
-      result.elements += std::ssize(actual);
-      for_each_position(layer.shape, [&](Position at) {
-        const size_t k = layer.shape.index(at);
-        if (actual.flat(k) != expected.flat(k) && result.mismatches++ == 0) result.first = {golden.name, at, expected.flat(k), actual.flat(k)};
-      });
-    });
+    if (only && !vectors.cases()[index].checks(*only)) continue;
+    const Case golden = vectors.read_case(index, options.chained ? std::nullopt : only);
+    std::vector<std::optional<Observed>> observed(model.size());
+    const auto run = [&](int i) {
+      if (!golden.checks(i)) return;
+      Inputs inputs;
+      for (const int source : model.layers[i].inputs)
+        inputs.push_back(options.chained && observed[source] ? &observed[source]->tensor : &golden.tensors[source]);
+      observed[i] = run_on(devices[i], model, i, inputs, golden.tensors[i]);
+    };
+    if (options.chained) {
+      for (int i = first; i <= last; ++i) run(i);
+    } else {
+      parallel_for(count, [&](size_t i) { run(last - static_cast<int>(i)); });
+    }
+    judge.add_case(index, golden, observed);
   }
-  return report;
+  return judge.finish(std::string(target.name));
 }
 
 }  // namespace goldvec

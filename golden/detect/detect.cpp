@@ -23,7 +23,8 @@ std::vector<fs::path> drawing_paths(std::span<const fs::path> files, const fs::p
 
 }  // namespace
 
-std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs, const DecodeOptions& options, const fs::path& drawing) {
+std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs,
+                                      const DecodeOptions& options, const fs::path& drawing) {
   require(!model.heads.empty(), "{} has no region, yolo or softmax layer to decode", model.name);
   const std::vector<fs::path> files = expand_folders(inputs, kImageExtensions);
   const std::vector<fs::path> drawings = drawing_paths(files, drawing);

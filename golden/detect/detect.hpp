@@ -12,6 +12,7 @@ struct PictureDetections {
 
 /// Runs pictures (files or folders) through the engine to boxes. Unless `drawing` is empty, it also saves them with
 /// their boxes: as that file if it has a picture's extension, else as PNG files in that folder.
-std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs, const DecodeOptions& options, const fs::path& drawing = {});
+std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs,
+                                      const DecodeOptions& options, const fs::path& drawing = {});
 
 }  // namespace goldvec

@@ -1,5 +1,7 @@
 #include "goldvec/golden/generate/generate.hpp"
 
+#include "goldvec/golden/coverage/coverage.hpp"
+#include "goldvec/golden/generate/directed.hpp"
 #include "goldvec/sim/engine/engine.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/reference/reference.hpp"
@@ -7,14 +9,25 @@
 
 namespace goldvec {
 
-size_t generate(const Model& model, std::span<const fs::path> inputs, const GenerateOptions& options, const fs::path& output) {
+size_t generate(const Model& model, std::span<const fs::path> inputs, const GenerateOptions& options,
+                const fs::path& output) {
   const std::vector<fs::path> files = expand_folders(inputs, kImageExtensions);
-  require(!files.empty(), "there is no input to make vectors from");
+  require(!files.empty() || options.directed, "there is no input to make vectors from");
   require_distinct({&output, 1}, files);
   const std::vector<std::string> case_names = case_names_for(files);
   const Decoder decoder(model, options.decode);
   const auto engine = options.engine == EngineKind::fast ? std::make_unique<Engine>(model) : nullptr;
+  const auto cover = options.directed ? std::make_unique<Cover>(model) : nullptr;
+  const auto add_accumulators = [&](Case& item) {
+    item.accumulators.resize(options.accumulators ? model.size() : 0);
+    for (int layer = 1; options.accumulators && layer < model.size(); ++layer) {
+      if (!item.checks(layer) || !model.layers[layer].op->accumulates()) continue;
+      const Inputs in = inputs_of(model.layers[layer], item.tensors);
+      item.accumulators[layer] = engine ? engine->accumulate(layer, in) : reference::accumulate(model, layer, in);
+    }
+  };
   VectorWriter writer(output, model);
+  size_t count = files.size();
   ordered_pipeline(files.size(), [&](size_t i) {
     const auto item = std::make_shared<Case>();
     item->name = case_names[i];
@@ -23,16 +36,27 @@ size_t generate(const Model& model, std::span<const fs::path> inputs, const Gene
     const Tensor input = preprocess(model, item->pixels);
     item->tensors = engine ? engine->run(input, Keep::all_layers) : reference::run(model, input);
     item->detections = decoder.decode(item->tensors, shape_of(item->pixels));
-    item->accumulators.resize(options.accumulators ? model.size() : 0);
-    for (int layer = 1; options.accumulators && layer < model.size(); ++layer) {
-      if (!model.layers[layer].op->accumulates()) continue;
-      const Inputs in = inputs_of(model.layers[layer], item->tensors);
-      item->accumulators[layer] = engine ? engine->accumulate(layer, in) : reference::accumulate(model, layer, in);
+    add_accumulators(*item);
+    return [&, item] {
+      writer.add(*item);
+      if (cover) cover->observe(*item);
+    };
+  });
+  ordered_pipeline(cover ? model.size() - 1 : 0, [&](size_t i) {
+    const int layer = static_cast<int>(i) + 1;
+    const auto cases = std::make_shared<std::vector<Case>>(direct_layer(model, layer, cover->layer(layer)));
+    for (Case& item : *cases) {
+      if (!engine)
+        item.tensors[layer] = reference::run_layer(model, layer, inputs_of(model.layers[layer], item.tensors));
+      add_accumulators(item);
     }
-    return [&writer, item] { writer.add(*item); };
+    return [&, cases] {
+      for (const Case& item : *cases) writer.add(item);
+      count += cases->size();
+    };
   });
   writer.commit();
-  return files.size();
+  return count;
 }
 
 }  // namespace goldvec

@@ -7,4 +7,22 @@ namespace goldvec {
 
 Rendering render_report(const Report& report);
 
+/// JUnit XML, with one test case a layer.
+std::string junit_report(const Report& report);
+
+/// One page that needs no other file and runs no script.
+std::string html_report(const Report& report);
+
+/// The verdict, in one line.
+std::string verdict(const Report& report);
+
+/// A few words for the layer's row.
+std::string outcome(const LayerResult& layer);
+
+/// For a layer that is wrong in itself: the first wrong element, then the causes or else where the errors lie.
+std::vector<std::string> findings(const LayerResult& layer);
+
+/// Makes any bytes valid text for XML and HTML, in content and in quoted attributes.
+std::string escape_markup(std::string_view text);
+
 }  // namespace goldvec

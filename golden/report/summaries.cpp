@@ -1,7 +1,5 @@
 #include "goldvec/golden/report/summaries.hpp"
 
-#include <bit>
-
 #include "goldvec/sim/ops/operator.hpp"
 
 namespace goldvec {
@@ -12,7 +10,9 @@ std::string geometry_text(const Model& model, int index) {
   const auto& [y, x] = layer.window;
   std::vector<std::string> parts;
   if (layer.is(ops::conv) || layer.window.taps() > 1) parts.push_back(fmt::format("{}x{}", y.size, x.size));
-  if (y.stride * x.stride > 1) parts.push_back(y.stride == x.stride ? fmt::format("stride {}", y.stride) : fmt::format("stride {},{}", y.stride, x.stride));
+  if (y.stride * x.stride > 1)
+    parts.push_back(y.stride == x.stride ? fmt::format("stride {}", y.stride)
+                                         : fmt::format("stride {},{}", y.stride, x.stride));
   if (layer.groups > 1) parts.push_back(fmt::format("{} groups", layer.groups));
   for (const int source : layer.inputs) {
     if (layer.inputs.size() > 1 || source != index - 1) parts.push_back(model.layers[source].name);
@@ -20,34 +20,43 @@ std::string geometry_text(const Model& model, int index) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-/// The width of a signed register that holds any accumulator of the layer; 0 if it has none.
-int accumulator_bits(const Model& model, const Layer& layer) {
-  uint64_t largest = 0;
-  for (const Bound bound : accumulator_bounds(model, layer)) largest = std::max<uint64_t>({largest, static_cast<uint64_t>(bound.high), static_cast<uint64_t>(std::max<int64_t>(-bound.low - 1, 0))});
-  return layer.op->accumulates() ? static_cast<int>(std::bit_width(largest)) + 1 : 0;
-}
-
 Json layer_json(const Model& model, const Layer& layer) {
-  Json json{{"name", layer.name}, {"op", layer.op->name}, {"inputs", Json::array()},
+  Json json{{"name", layer.name},
+            {"op", layer.op->name},
+            {"inputs", Json::array()},
             {"shape", {layer.shape.channels, layer.shape.height, layer.shape.width}},
-            {"signed", layer.quantization.is_signed}, {"zero_point", layer.quantization.zero_point}};
+            {"signed", layer.quantization.is_signed},
+            {"zero_point", layer.quantization.zero_point}};
   for (const int source : layer.inputs) json["inputs"].push_back(model.layers[source].name);
   if (!layer.op->accumulates()) return json;
   const OutputStage& stage = layer.stage;
-  json["accumulator_bits"] = accumulator_bits(model, layer);
-  json["stage"] = {{"activation", name_of(stage.activation)}, {"rounding", name_of(stage.rounding)}, {"overflow", name_of(stage.overflow)},
-                   {"bias_place", name_of(stage.bias_place)}, {"activation_place", name_of(stage.activation_place)}, {"negative_shift", stage.negative_shift}};
+  json["accumulator_bits"] = accumulator_bits(accumulator_bounds(model, layer));
+  json["stage"] = {{"activation", name_of(stage.activation)},
+                   {"rounding", name_of(stage.rounding)},
+                   {"overflow", name_of(stage.overflow)},
+                   {"bias_place", name_of(stage.bias_place)},
+                   {"activation_place", name_of(stage.activation_place)},
+                   {"negative_shift", stage.negative_shift}};
   return json;
 }
 
 }  // namespace
 
 Rendering render_summary(const Model& model) {
-  std::string text = fmt::format("{}: {}, input {} ({}), {:.4g} GMAC\nweights: {}\narithmetic: {}, calibrated on {}\n", printable(model.name), counted(model.size() - 1, "layer"),
-                                 model.input().shape.text(), name_of(model.resize), static_cast<double>(model.macs()) / 1e9,
-                                 printable(model.weights_source), printable(model.arithmetic), printable(model.calibration));
-  return {text, {{"name", model.name}, {"weights", model.weights_source}, {"random_weights", model.has_random_weights()}, {"arithmetic", model.arithmetic},
-                 {"calibration", model.calibration}, {"resize", name_of(model.resize)}, {"macs", model.macs()}, {"input", layer_json(model, model.input())}}};
+  std::string text =
+      fmt::format("{}: {}, input {} ({}), {:.4g} GMAC\nweights: {}\narithmetic: {}, calibrated on {}\n",
+                  printable(model.name), counted(model.size() - 1, "layer"), model.input().shape.text(),
+                  name_of(model.resize), static_cast<double>(model.macs()) / 1e9, printable(model.weights_source),
+                  printable(model.arithmetic), printable(model.calibration));
+  return {text,
+          {{"name", model.name},
+           {"weights", model.weights_source},
+           {"random_weights", model.has_random_weights()},
+           {"arithmetic", model.arithmetic},
+           {"calibration", model.calibration},
+           {"resize", name_of(model.resize)},
+           {"macs", model.macs()},
+           {"input", layer_json(model, model.input())}}};
 }
 
 Rendering render_file(const VectorFile& file) {
@@ -60,16 +69,21 @@ Rendering render_file(const VectorFile& file) {
     const Layer& layer = model.layers[i];
     const Json& json = result.json["layers"].emplace_back(layer_json(model, layer));
     const bool sums = layer.op->accumulates();
-    layers.add({layer.name, layer.shape.text(), geometry_text(model, i), sums ? json["accumulator_bits"].dump() : "", sums ? describe(layer.stage) : ""});
+    layers.add({layer.name, layer.shape.text(), geometry_text(model, i), sums ? json["accumulator_bits"].dump() : "",
+                sums ? describe(layer.stage) : ""});
   }
   result.text += fmt::format("format {}, model digest {}\n\n{}", kFormatVersion, file.model_digest(), layers.text());
   result.json["cases"] = Json::array();
   Table cases({"case", "source", ">detections"});
   for (size_t i = 0; i < file.cases().size(); ++i) {
     const Case item = file.read_case(i);
-    cases.add({item.name, printable(item.source), item.pixels.size() > 0 ? std::to_string(item.detections.size()) : ""});
-    result.json["cases"].push_back({{"name", item.name}, {"source", item.source}, {"detections", item.detections.size()},
-                                    {"only_layer", item.only_layer ? Json(model.layers[*item.only_layer].name) : Json()}});
+    cases.add(
+        {item.name, printable(item.source), item.pixels.size() > 0 ? std::to_string(item.detections.size()) : ""});
+    result.json["cases"].push_back(
+        {{"name", item.name},
+         {"source", item.source},
+         {"detections", item.detections.size()},
+         {"only_layer", item.only_layer ? Json(model.layers[*item.only_layer].name) : Json()}});
   }
   if (!file.cases().empty()) result.text += fmt::format("\n{}", cases.text());
   return result;
@@ -78,14 +92,21 @@ Rendering render_file(const VectorFile& file) {
 Rendering render_layer(const Model& model, int index) {
   const Layer& layer = model.layers[index];
   const OutputStage& stage = layer.stage;
-  Rendering result{fmt::format("{}: {} {}, zero point {}\n", layer.name, layer.shape.text(), geometry_text(model, index), layer.quantization.zero_point), layer_json(model, layer)};
+  Rendering result{fmt::format("{}: {} {}, zero point {}\n", layer.name, layer.shape.text(),
+                               geometry_text(model, index), layer.quantization.zero_point),
+                   layer_json(model, layer)};
   result.json["scales"] = layer.quantization.scales;
   if (!layer.op->accumulates()) return result;
-  result.json["stage"].update({{"bias", stage.bias}, {"multiplier", stage.multiplier}, {"negative_multiplier", stage.negative_multiplier}, {"shift", stage.shift}, {"table", stage.table}});
+  result.json["stage"].update({{"bias", stage.bias},
+                               {"multiplier", stage.multiplier},
+                               {"negative_multiplier", stage.negative_multiplier},
+                               {"shift", stage.shift},
+                               {"table", stage.table}});
   Table table({">channel", ">bias", ">multiplier", ">if negative", ">shift", ">scale"});
   for (int c = 0; c < layer.shape.channels; ++c) {
-    table.add({std::to_string(c), std::to_string(stage.bias[c]), std::to_string(stage.multiplier[c]), std::to_string(stage.negative_multiplier[c]),
-               std::to_string(stage.shift[c]), fmt::format("{:.6g}", layer.quantization.scales[c])});
+    table.add({std::to_string(c), std::to_string(stage.bias[c]), std::to_string(stage.multiplier[c]),
+               std::to_string(stage.negative_multiplier[c]), std::to_string(stage.shift[c]),
+               fmt::format("{:.6g}", layer.quantization.scales[c])});
   }
   result.text += describe(stage) + "\n\n" + table.text();
   return result;
@@ -99,33 +120,47 @@ Rendering render_detections(const Model& model, std::span<const PictureDetection
     Table table({"  class", ">score", ">x1", ">y1", ">x2", ">y2"});
     for (const Detection& found : detections) {
       const auto corner = [&](int i) { return fmt::format("{:.1f}", found.corner(i)); };
-      table.add({fmt::format("  {}", printable(model.class_name(found.class_index))), fmt::format("{:.3f}", found.probability()), corner(0), corner(1), corner(2), corner(3)});
+      table.add({fmt::format("  {}", printable(model.class_name(found.class_index))),
+                 fmt::format("{:.3f}", found.probability()), corner(0), corner(1), corner(2), corner(3)});
       all.emplace_back(&found, &picture);
     }
     if (!detections.empty()) result.text += table.text();
   }
-  std::stable_sort(all.begin(), all.end(), [](const auto& a, const auto& b) { return a.first->score > b.first->score; });
+  std::stable_sort(all.begin(), all.end(),
+                   [](const auto& a, const auto& b) { return a.first->score > b.first->score; });
   Json& list = result.json["detections"] = Json::array();
   for (const auto& [found, picture] : all) {
-    list.push_back({{"class", found->class_index}, {"name", model.class_name(found->class_index)}, {"score", found->probability()},
-                    {"box", {found->corner(0), found->corner(1), found->corner(2), found->corner(3)}}, {"image", picture->string()}});
+    list.push_back({{"class", found->class_index},
+                    {"name", model.class_name(found->class_index)},
+                    {"score", found->probability()},
+                    {"box", {found->corner(0), found->corner(1), found->corner(2), found->corner(3)}},
+                    {"image", picture->string()}});
   }
   return result;
 }
 
 Rendering render_benchmark(const Model& model, const BenchmarkResult& result, bool per_layer) {
   const auto rate = [](int64_t macs, double ms) { return fmt::format("{:.0f}", static_cast<double>(macs) / ms / 1e6); };
-  Rendering rendering{"", {{"ms", result.ms}, {"batch_ms", result.batch_ms}, {"path", result.path}, {"threads", result.threads}, {"macs", model.macs()}}};
+  Rendering rendering{"",
+                      {{"ms", result.ms},
+                       {"batch_ms", result.batch_ms},
+                       {"path", result.path},
+                       {"threads", result.threads},
+                       {"macs", model.macs()}}};
   Table table({"layer", "output", "from", ">ms", ">GMAC/s", "method"});
   for (int i = 1; per_layer && i < model.size(); ++i) {
     const Layer& layer = model.layers[i];
     const int64_t macs = count_macs(layer, model.input_shapes(layer));
     if (result.layer_ms[i] == 0) continue;
-    table.add({layer.name, layer.shape.text(), geometry_text(model, i), fmt::format("{:.4f}", result.layer_ms[i]), macs > 0 ? rate(macs, result.layer_ms[i]) : "", result.layer_methods[i]});
-    rendering.json["layers"].push_back({{"name", layer.name}, {"ms", result.layer_ms[i]}, {"method", result.layer_methods[i]}});
+    table.add({layer.name, layer.shape.text(), geometry_text(model, i), fmt::format("{:.4f}", result.layer_ms[i]),
+               macs > 0 ? rate(macs, result.layer_ms[i]) : "", result.layer_methods[i]});
+    rendering.json["layers"].push_back(
+        {{"name", layer.name}, {"ms", result.layer_ms[i]}, {"method", result.layer_methods[i]}});
   }
-  rendering.text = fmt::format("{}{} on {}, {}\none input at a time: {:.4g} ms ({} GMAC/s)\nmany at once:        {:.4g} ms each ({} GMAC/s)\n", per_layer ? table.text() + "\n" : "",
-                               printable(model.name), result.path, counted(result.threads, "thread"), result.ms, rate(model.macs(), result.ms), result.batch_ms, rate(model.macs(), result.batch_ms));
+  rendering.text = fmt::format(
+      "{}{} on {}, {}\none input at a time: {:.4g} ms ({} GMAC/s)\nmany at once:        {:.4g} ms each ({} GMAC/s)\n",
+      per_layer ? table.text() + "\n" : "", printable(model.name), result.path, counted(result.threads, "thread"),
+      result.ms, rate(model.macs(), result.ms), result.batch_ms, rate(model.macs(), result.batch_ms));
   return rendering;
 }
 

@@ -7,7 +7,8 @@
 
 namespace goldvec {
 
-inline constexpr std::string_view kRandomWeightsNote = "The weights are random: the vectors test hardware, but the detections mean nothing.";
+inline constexpr std::string_view kRandomWeightsNote =
+    "The weights are random: the vectors test hardware, but the detections mean nothing.";
 
 /// A few lines on a model.
 Rendering render_summary(const Model& model);

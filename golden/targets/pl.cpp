@@ -11,7 +11,8 @@ namespace {
 
 void send_chain(std::span<const uint64_t> memory, std::span<const pl::Segment> chain, pl::Stream& stream) {
   for (const pl::Segment& segment : chain) {
-    if (segment.first + segment.count > memory.size()) throw std::logic_error("a DMA descriptor reaches outside its buffer");
+    if (segment.first + segment.count > memory.size())
+      throw std::logic_error("a DMA descriptor reaches outside its buffer");
     for (uint32_t i = 0; i < segment.count; ++i) {
       const bool last = &segment == &chain.back() && i + 1 == segment.count;
       stream.write({memory[segment.first + i], 0xFF, 0xFF, last ? 1U : 0U});
@@ -24,7 +25,8 @@ void receive_chain(pl::Stream& stream, std::span<const pl::Segment> chain, std::
     for (uint32_t i = 0; i < segment.count; ++i) {
       const pl::Beat beat = stream.read();
       const bool last = &segment == &chain.back() && i + 1 == segment.count;
-      if ((beat.last != 0) != last) throw std::logic_error(last ? "the last result has no TLAST" : "TLAST came before the last result");
+      if ((beat.last != 0) != last)
+        throw std::logic_error(last ? "the last result has no TLAST" : "TLAST came before the last result");
       if (beat.keep != 0xFF) throw std::logic_error("a result's TKEEP is not all ones");
       memory.at(segment.first + i) = beat.data;
     }

@@ -1,25 +1,144 @@
 #include "command.hpp"
+#include "goldvec/golden/check/compare.hpp"
 #include "goldvec/golden/check/cosim.hpp"
+#include "goldvec/golden/investigate/explain.hpp"
+#include "goldvec/golden/investigate/probe.hpp"
+#include "goldvec/golden/investigate/shrink.hpp"
 #include "goldvec/golden/report/check_report.hpp"
 
 namespace goldvec::cli {
+namespace {
+
+struct ReportFiles {
+  fs::path junit;
+  fs::path html;
+};
+
+void add_report_options(CLI::App& parser, ReportFiles& files) {
+  parser.add_option("--junit", files.junit, "Also write JUnit XML here");
+  parser.add_option("--html", files.html, "Also write one self-contained page here");
+}
+
+Outcome conclude(const Report& report, const ReportFiles& files, const std::vector<fs::path>& inputs) {
+  require_distinct(std::array{files.junit, files.html}, inputs);
+  if (!files.junit.empty()) write_file(files.junit, junit_report(report));
+  if (!files.html.empty()) write_file(files.html, html_report(report));
+  for (const std::string& text : report.notes) note(text);
+  if (report.random_weights) note(kRandomWeightsNote);
+  return {render_report(report), report.passed()};
+}
+
+CLI::Option* add_target_option(CLI::App& parser, const Target*& target) {
+  return add_row(
+      parser, "--target", kTargets, [&target](const Target& row) { target = &row; },
+      "The HLS accelerator or the AI Engine kernels");
+}
+
+void add_dump_options(CLI::App& parser, DumpOptions& options) {
+  add_layer_option(parser, options.layer);
+  parser.add_option("--case", options.case_name, "Only this case");
+  add_row(
+      parser, "--format", kFormats, [&options](const Format* row) { options.format = row; },
+      "plio reads any decimal text (by extension)");
+  add_stream_options(parser, options.layout, options.bus_bits, options.byte_order);
+}
+
+}  // namespace
 
 Action define_cosim(CLI::App& parser) {
-  struct Options : CosimOptions {
+  struct Options : CosimOptions, ReportFiles {
     fs::path vectors;
-    std::string target;
+    const Target* target = nullptr;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("vectors", o->vectors, "A vector file")->required();
-  parser.add_option("--target", o->target, "The HLS accelerator or the AI Engine kernels")->required()->type_name(fmt::format("{}", fmt::join(row_names(kTargets), "|")));
-  parser.add_option("--layer", o->layer, "Only this layer, by name or number");
+  add_target_option(parser, o->target)->required();
+  add_layer_option(parser, o->layer);
   parser.add_flag("--chained", o->chained, "Feed each layer the target's own outputs, not the golden ones");
+  add_report_options(parser, *o);
+  return [o] { return conclude(cosimulate(VectorFile(o->vectors), *o->target, *o), *o, {o->vectors}); };
+}
+
+Action define_compare(CLI::App& parser) {
+  struct Options : CompareOptions, ReportFiles {
+    fs::path vectors;
+    fs::path dump;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("vectors", o->vectors, "A vector file, or any dump to take as golden")->required();
+  parser.add_option("dump", o->dump, "A file, or a folder laid out like an export")->required();
+  add_dump_options(parser, *o);
+  parser.add_flag("--partial", o->partial, "Do not fail for layers and cases that the folder lacks");
+  add_report_options(parser, *o);
   return [o] {
-    const Target target = located("--target", [&] { return find_row(kTargets, o->target); });
+    const bool plain = format_of(o->vectors) != nullptr && !is_hdf5(o->vectors);
+    return conclude(plain ? compare_files(o->vectors, o->dump, *o) : compare(VectorFile(o->vectors), o->dump, *o), *o,
+                    {o->vectors, o->dump});
+  };
+}
+
+Action define_explain(CLI::App& parser) {
+  struct Options : ExplainOptions {
+    fs::path vectors;
+    std::array<int, 3> element{};
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("vectors", o->vectors, "A vector file")->required();
+  add_layer_option(parser, o->layer)->required();
+  parser.add_option("--at", o->element, "The element's channel,row,column (0,0,0)")->delimiter(',');
+  parser.add_option("--case", o->case_name, "The case (the first)");
+  parser.add_flag("--all", o->all_products, "Show every product");
+  return [o] {
+    o->at = {o->element[1], o->element[2], o->element[0]};
+    return Outcome{explain(VectorFile(o->vectors), *o)};
+  };
+}
+
+Action define_shrink(CLI::App& parser) {
+  struct Options : CompareOptions {
+    fs::path vectors;
+    fs::path dump;
+    const Target* target = nullptr;
+    fs::path output;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("vectors", o->vectors, "A vector file")->required();
+  parser.add_option("dump", o->dump, "The failing dump; or give --target");
+  add_target_option(parser, o->target);
+  parser.add_option("-o,--output", o->output, "The small vector file to write")->required();
+  add_dump_options(parser, *o);
+  return [o] {
+    require(o->dump.empty() != (o->target == nullptr), "give either a dump or --target");
+    require_distinct({&o->output, 1}, {&o->dump, 1});
     const VectorFile vectors(o->vectors);
-    const Report report = cosimulate(vectors, target, *o);
-    note_random_weights(vectors.model());
-    return Outcome{render_report(report), report.passed()};
+    const Report report =
+        o->target != nullptr ? cosimulate(vectors, *o->target, {o->layer}) : compare(vectors, o->dump, *o);
+    return Outcome{shrink(vectors, report, o->target, o->output)};
+  };
+}
+
+Action define_probe(CLI::App& parser) {
+  struct Options : DumpOptions {
+    fs::path vectors;
+    fs::path dump;
+    fs::path output;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("-o,--output", o->output, "First: write the probe vectors here");
+  parser.add_option("vectors", o->vectors, "Then: those vectors");
+  parser.add_option("dump", o->dump, "and the device's answers to them");
+  add_dump_options(parser, *o);
+  return [o] {
+    require(o->output.empty() ? !o->dump.empty() : o->vectors.empty(),
+            "give -o FILE to write the probe, or that file and a dump to read the answers");
+    if (o->output.empty()) {
+      const ProbeResult result = read_probe(VectorFile(o->vectors), o->dump, *o);
+      return Outcome{result.rendering, result.identified};
+    }
+    write_probe(o->output);
+    return Outcome{{fmt::format("Export {0}, run its two layers on the device, then: goldvec probe {0} DUMP\n",
+                                o->output.string()),
+                    {{"cases", 1}, {"layers", 2}}}};
   };
 }
 

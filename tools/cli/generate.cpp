@@ -1,6 +1,9 @@
 #include "goldvec/golden/generate/generate.hpp"
 
 #include "command.hpp"
+#include "goldvec/golden/coverage/coverage.hpp"
+#include "goldvec/golden/report/coverage_report.hpp"
+#include "goldvec/vectors/exchange/export.hpp"
 
 namespace goldvec::cli {
 
@@ -16,6 +19,8 @@ Action define_generate(CLI::App& parser) {
   parser.add_option("-o,--output", o->output, "The vector file to write")->required();
   add_choice<EngineKind>(parser, "--engine", o->engine, "Both give the same bits (fast)");
   parser.add_flag("--accumulators", o->accumulators, "Also store the 32-bit sums");
+  parser.add_flag("--directed", o->directed,
+                  "Add per-layer inputs that reach the corners and faults that the pictures miss");
   add_decode_options(parser, o->decode);
   return [o] {
     require_distinct({&o->output, 1}, {&o->model, 1});
@@ -23,9 +28,43 @@ Action define_generate(CLI::App& parser) {
     const Model& model = file.model();
     const auto cases = static_cast<int64_t>(generate(model, o->inputs, *o, o->output));
     note_random_weights(model);
-    return Outcome{{fmt::format("{}: {}, {}\n", o->output.string(), counted(cases, "case"), counted(model.size() - 1, "layer")),
-                    {{"cases", cases}, {"layers", model.size() - 1}, {"random_weights", model.has_random_weights()}}}};
+    return Outcome{
+        {fmt::format("{}: {}, {}\n", o->output.string(), counted(cases, "case"), counted(model.size() - 1, "layer")),
+         {{"cases", cases}, {"layers", model.size() - 1}, {"random_weights", model.has_random_weights()}}}};
   };
+}
+
+Action define_export(CLI::App& parser) {
+  struct Options : ExportOptions {
+    fs::path vectors;
+    fs::path output;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("vectors", o->vectors, "A vector or model file")->required();
+  parser.add_option("-o,--output", o->output, "The folder to write")->required();
+  add_row(
+      parser, "--format", kFormats, [&format = o->format](const Format* row) { format = row; },
+      "The files' format (npy)");
+  add_stream_options(parser, o->layout, o->bus.bits, o->bus.order);
+  add_layer_option(parser, o->layer);
+  parser.add_option("--case", o->case_name, "Only this case");
+  return [o] {
+    const auto files = static_cast<int64_t>(export_vectors(VectorFile(o->vectors), *o, o->output));
+    return Outcome{
+        {fmt::format("{} written; {} describes them\n", counted(files, "file"), (o->output / kManifestName).string()),
+         {{"files", files}}}};
+  };
+}
+
+Action define_coverage(CLI::App& parser) {
+  struct Options {
+    fs::path vectors;
+    bool reasons = false;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("vectors", o->vectors, "A vector file")->required();
+  parser.add_flag("--reasons", o->reasons, "Say why each fault that is left out cannot change its layer");
+  return [o] { return Outcome{render_coverage(measure_coverage(VectorFile(o->vectors)), o->reasons)}; };
 }
 
 }  // namespace goldvec::cli

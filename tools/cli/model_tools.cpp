@@ -32,7 +32,8 @@ Action define_inspect(CLI::App& parser) {
   parser.add_option("--layer", o->layer, "Show this layer's constants, channel by channel");
   return [o] {
     const VectorFile file(o->file);
-    return Outcome{o->layer.empty() ? render_file(file) : render_layer(file.model(), file.model().find_layer(o->layer))};
+    return Outcome{o->layer.empty() ? render_file(file)
+                                    : render_layer(file.model(), file.model().find_layer(o->layer))};
   };
 }
 
@@ -44,9 +45,13 @@ Action define_bench(CLI::App& parser) {
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
-  parser.add_option("--seconds", o->seconds, "About how long to measure")->check(CLI::Range(0.0, 3600.0))->capture_default_str();
+  parser.add_option("--seconds", o->seconds, "About how long to measure")
+      ->check(CLI::Range(0.0, 3600.0))
+      ->capture_default_str();
   parser.add_flag("--layers", o->per_layer, "Also time each layer");
-  parser.add_option("--path", o->path, "Force one instruction set")->type_name(fmt::format("{}", fmt::join(row_names(engine::available_paths()), "|")));
+  add_row(
+      parser, "--path", engine::available_paths(), [&path = o->path](const engine::Path& row) { path = row.name; },
+      "Force one instruction set");
   add_choice<Winograd>(parser, "--winograd", o->winograd, "When 3x3 convolutions use Winograd's method (automatic)");
   return [o] {
     const VectorFile file(o->model);

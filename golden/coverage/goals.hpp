@@ -1,0 +1,51 @@
+#pragma once
+
+#include "goldvec/golden/coverage/solver.hpp"
+#include "goldvec/golden/faults/fault.hpp"
+
+namespace goldvec {
+
+/// Ranges of one channel's accumulator.
+struct SumRanges {
+  std::vector<Bound> ranges;
+  bool complete = true;  ///< false if the search stopped early, so that there may be others
+};
+
+/// Something that depends on a channel's accumulator alone: the sums within the channel's bound that achieve it.
+using SumGoal = std::function<SumRanges(int channel, Bound bound)>;
+
+/// A FaultyStage, or another function with the same promise about its results.
+using StepFunction = std::function<FaultyStage::Result(int64_t)>;
+
+/// The sums for which two stages store different bytes. Bisection finds them all.
+SumRanges differing_sums(const StepFunction& first, const StepFunction& second, Bound bound);
+
+/// Sets the inputs under one output element so that its accumulator lands in a wanted range.
+class WindowSolver {
+ public:
+  /// `free_terms` are solved for. `fixed_sum` is what the others add up to.
+  WindowSolver(std::vector<Term> free_terms, std::vector<ByteType> types, int64_t fixed_sum = 0);
+
+  bool is_exhaustive() const { return solver_.is_exhaustive(); }
+
+  /// The byte for each term, for the first of `ranges` that can be reached.
+  std::optional<std::vector<std::pair<Term, int8_t>>> solve(std::span<const Bound> ranges) const;
+
+ private:
+  std::vector<Term> terms_;
+  std::vector<ByteType> types_;
+  SumSolver solver_;
+};
+
+/// The outcome of searching all of a layer's channels for a goal.
+struct GoalSearch {
+  std::optional<int> channel{};  ///< one on which some input achieves it
+  std::vector<Bound> ranges{};   ///< on that channel
+  std::string impossible{};      ///< why no input can; empty if one can, or if that is not proven
+};
+
+/// `what` completes "no sum ...".
+GoalSearch search_goal(const Model& model, const Layer& layer, std::span<const Bound> bounds, const SumGoal& goal,
+                       std::string_view what);
+
+}  // namespace goldvec

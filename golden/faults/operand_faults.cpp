@@ -1,0 +1,129 @@
+// Faults in what is multiplied, and in how products are added.
+
+#include <set>
+
+#include "goldvec/golden/faults/fault.hpp"
+
+namespace goldvec {
+namespace {
+
+void add_picture_faults(FaultList& list) {
+  if (list.model.input().shape.channels == 3) {
+    list.add("input:bgr", "The hardware's picture is BGR; feed it RGB.",
+             [](Behaviour& b) { b.sums.input = SumRule::Input::reversed_channels; })
+        .search = Fault::Search::alone;
+  }
+  const bool letterboxes = list.model.resize == Resize::letterbox;
+  const int channels = list.model.input().shape.channels;
+  list.add(
+          letterboxes ? "input:stretch" : "input:letterbox",
+          fmt::format("The hardware's picture was fitted by {0}; use {1}, or quantize with --resize {0}.",
+                      letterboxes ? "stretch" : "letterbox", name_of(list.model.resize)),
+          [](Behaviour& b) { b.sums.input = SumRule::Input::other_resize; },
+          because(channels != 1 && channels != 3, "the input is not a picture"))
+      .search = Fault::Search::alone;
+}
+
+/// Whether two adjacent products of unsigned bytes and these weights can leave 16 bits.
+bool pairs_can_saturate(const Weights& weights) {
+  for (int filter = 0; filter < std::ssize(weights.zero_points); ++filter) {
+    const ByteType type = weights.type(filter);
+    const std::span<const int8_t> bytes = weights.filter(filter);
+    for (size_t k = 0; k < bytes.size(); k += 2) {
+      const int first = type.centred(bytes[k]);
+      const int second = k + 1 < bytes.size() ? type.centred(bytes[k + 1]) : 0;
+      if (std::max({std::abs(first), std::abs(second), std::abs(first + second)}) > 128) return true;
+    }
+  }
+  return false;
+}
+
+void add_weight_faults(FaultList& list) {
+  const Weights& weights = list.layer.weights;
+  const auto is_negative = [](int8_t byte) { return byte < 0; };
+  list.add(
+      weights.is_signed ? "unsigned:weights" : "signed:weights",
+      "The hardware reads the weights with the wrong signedness; check their type (plain char is unsigned on Arm).",
+      [](Behaviour& b) { b.sums.flips_weight_sign = true; },
+      because(std::none_of(weights.values.data(), weights.values.data() + weights.values.size(), is_negative),
+              "no weight has its top bit set"));
+  const auto pairs = [](SumRule::Adder adder, bool by_channel) {
+    return [=](Behaviour& b) {
+      b.sums.adder = adder;
+      b.sums.adds_by_channel = by_channel;
+    };
+  };
+  list.add("pair_saturation",
+           "Pairs of products saturate at 16 bits, as in vpmaddubsw; widen them before they are added.",
+           pairs(SumRule::Adder::unsigned_pairs, false),
+           because(!pairs_can_saturate(weights), "no two adjacent weights are large enough"));
+  list.add_variant(pairs(SumRule::Adder::unsigned_pairs, true));
+  list.add_variant(pairs(SumRule::Adder::centred_pairs, false));
+  list.add_variant(pairs(SumRule::Adder::centred_pairs, true));
+}
+
+void add_dropped_channels(FaultList& list) {
+  const int channels = list.layer.weights.group_channels();
+  const auto drop = [](int first, int end) {
+    return [=](Behaviour& b) {
+      b.sums.first_dropped = first;
+      b.sums.end_dropped = end;
+    };
+  };
+  std::set<int> kept_counts;
+  for (const int tile : {1, 2, 3, 4, 8, 12, 16, 32, 64, 128}) kept_counts.insert((channels - 1) / tile * tile);
+  for (const int kept : kept_counts) {
+    if (kept == 0) continue;
+    Fault& fault = list.add(
+        fmt::format("dropped:input_channels:{}", channels - kept),
+        fmt::format("The hardware sums only the first {} of {} input channels; run the last, partial tile too.", kept,
+                    channels),
+        drop(kept, channels));
+    fault.search = Fault::Search::alone;
+    fault.counted = kept == channels - 1;
+  }
+  for (int channel = 0; channel < channels - 1; ++channel) {
+    Fault& fault =
+        list.add(fmt::format("dropped:input_channel:{}", channel),
+                 fmt::format("The hardware leaves input channel {} out of every sum; check that lane.", channel),
+                 drop(channel, channel + 1));
+    fault.search = Fault::Search::last;
+    fault.counted = false;
+  }
+}
+
+}  // namespace
+
+void add_operand_faults(FaultList& list) {
+  const Layer& layer = list.layer;
+  const bool windowed = layer.is(ops::conv) || layer.is(ops::maxpool);
+  if (layer.is(ops::input) || (windowed && layer.inputs[0] == 0)) add_picture_faults(list);
+  if (!layer.op->accumulates() && !windowed) return;
+  const std::vector<ByteType> types = list.model.input_types(layer);
+  // The padding may hold the zero point's byte, which is then misread like any other.
+  const auto add_with_padding = [&](std::string id, std::string fix, bool SumRule::*flag, std::string_view harmless) {
+    list.add(
+        std::move(id), std::move(fix), [=](Behaviour& b) { b.sums.*flag = true; }, harmless);
+    list.add_variant([=, byte = layer.is(ops::maxpool) ? types[0].lowest() : types[0].zero_point](Behaviour& b) {
+      b.sums.*flag = true;
+      b.sums.border = SumRule::Border::byte;
+      b.sums.border_byte = static_cast<int8_t>(byte);
+    });
+  };
+  add_with_padding(
+      types[0].is_signed ? "unsigned:input" : "signed:input",
+      "The hardware reads the input with the wrong signedness; check its type (plain char is unsigned on Arm).",
+      &SumRule::flips_input_sign,
+      because(layer.is(ops::maxpool) && layer.window.taps() == 1, "a window of one cell compares nothing"));
+  if (layer.is(ops::maxpool)) return;
+  add_with_padding("zero_point:input",
+                   "The hardware does not take the zero point off the input; subtract it, or fold it into the bias.",
+                   &SumRule::drops_zero_point,
+                   because(std::all_of(types.begin(), types.end(), [](ByteType type) { return type.zero_point == 0; }),
+                           "the input's zero point is 0"));
+  if (!layer.is(ops::conv)) return;
+  add_weight_faults(list);
+  add_dropped_channels(list);
+}
+
+}  // namespace goldvec

@@ -1,0 +1,180 @@
+#include "goldvec/golden/investigate/probe.hpp"
+
+#include <set>
+
+#include "goldvec/golden/check/compare.hpp"
+#include "goldvec/golden/faults/replay.hpp"
+#include "goldvec/sim/engine/engine.hpp"
+
+namespace goldvec {
+namespace {
+
+constexpr std::string_view kProbeName = "goldvec probe";
+constexpr Shape kProbeShape{16, 16, 8};
+
+/// sum = 64 * channel 0 + channel 1, shifted by 4: every remainder, both signs, and up to four times past each rail.
+Layer probe_layer(const char* name, Activation activation) {
+  const size_t filters = kProbeShape.channels;
+  Layer layer;
+  layer.name = name;
+  layer.op = &ops::conv;
+  layer.inputs = {0};
+  layer.shape = kProbeShape;
+  layer.quantization.scales.assign(filters, 1);
+  layer.weights = {xt::xtensor<int8_t, 4>({filters, 1, 1, filters}, 0), true, std::vector<int32_t>(filters),
+                   std::vector<double>(filters, 1.0 / 16)};
+  for (size_t filter = 0; filter < filters; ++filter) {
+    layer.weights.values(filter, 0, 0, 0) = 64;
+    layer.weights.values(filter, 0, 0, 1) = 1;
+  }
+  OutputStage& stage = layer.stage;
+  stage.bias = {0, 1, -3, 6, -12, 21, -39, 74};
+  stage.multiplier.assign(filters, 1);
+  // With a slope of 1/8, rounding down twice would be the same as once, and hide the order.
+  stage.negative_multiplier.assign(filters, activation == Activation::leaky ? 13 : 1);
+  stage.shift.assign(filters, 4);
+  stage.activation = activation;
+  stage.negative_shift = activation == Activation::leaky ? 7 : 0;
+  return layer;
+}
+
+struct Answer {
+  std::string value;
+  std::string option;  ///< of `quantize`; empty if it has none for this
+  std::function<void(StageRule&)> apply;
+};
+
+struct Question {
+  const char* name;
+  int layer;  ///< the first probe layer that it affects
+  std::vector<Answer> answers{};
+};
+
+std::vector<Question> probe_questions() {
+  Question rounding{"rounding", 1};
+  for (const Rounding rule : all_values<Rounding>()) {
+    rounding.answers.push_back({std::string(name_of(rule)), fmt::format("--rounding {}", name_of(rule)),
+                                [=](StageRule& r) { r.rounding = rule; }});
+  }
+  rounding.answers.push_back(
+      {"double (half_up to one fraction bit, then again)", "", [](StageRule& r) { r.early_rounding_bits = 1; }});
+  Question overflow{"overflow", 1};
+  for (const Overflow rule : all_values<Overflow>()) {
+    overflow.answers.push_back({std::string(name_of(rule)), fmt::format("--overflow {}", name_of(rule)),
+                                [=](StageRule& r) { r.overflow = rule; }});
+  }
+  using Bias = StageRule::Bias;
+  using Order = StageRule::Order;
+  const auto bias = [](Bias value) { return [=](StageRule& r) { r.bias = value; }; };
+  const auto order = [](Order value) { return [=](StageRule& r) { r.order = value; }; };
+  Question slope{"leaky_slope", 2};
+  for (const auto& [numerator, bits] : kCommonSlopes) {
+    const StageRule::Slope value{numerator, bits};
+    slope.answers.push_back({slope_name(numerator, bits), fmt::format("--leaky-slope {}", std::ldexp(numerator, -bits)),
+                             [=](StageRule& r) { r.slope = value; }});
+  }
+  return {rounding,
+          overflow,
+          {"bias",
+           1,
+           {{"before_shift", "--bias before", bias(Bias::before_shift)},
+            {"after_shift", "--bias after", bias(Bias::after_shift)},
+            {"shifted_apart", "", bias(Bias::shifted_apart)},
+            {"missing", "", bias(Bias::missing)}}},
+          {"activation",
+           2,
+           {{"before_shift", "--activation before", order(Order::activation_before_shift)},
+            {"after_shift", "--activation after", order(Order::activation_after_shift)},
+            {"after_overflow", "", order(Order::activation_after_overflow)},
+            {"before_bias", "", order(Order::activation_before_bias)}}},
+          slope};
+}
+
+/// A rule, and the answers that built it.
+using Reading = std::pair<StageRule, std::vector<const Answer*>>;
+
+std::vector<Reading> extend(std::span<const Reading> readings, const Question& question) {
+  std::vector<Reading> extended;
+  for (const Reading& reading : readings) {
+    for (const Answer& answer : question.answers) {
+      auto& [rule, answers] = extended.emplace_back(reading);
+      answer.apply(rule);
+      answers.push_back(&answer);
+    }
+  }
+  return extended;
+}
+
+}  // namespace
+
+void write_probe(const fs::path& output) {
+  Model model;
+  model.name = kProbeName;
+  model.weights_source = model.calibration = "none";
+  model.arithmetic = "shift";
+  Layer input;
+  input.name = "input";
+  input.op = &ops::input;
+  input.shape = kProbeShape;
+  input.quantization.scales.assign(kProbeShape.channels, 1);
+  model.layers = {input, probe_layer("000_linear", Activation::linear), probe_layer("001_leaky", Activation::leaky)};
+  validate(model);
+  Tensor ramp = make_tensor(kProbeShape);
+  for (size_t i = 0; i < ramp.size(); ++i) {
+    const size_t pixel = i / kProbeShape.channels;
+    ramp.flat(i) = static_cast<int8_t>(i % kProbeShape.channels == 0 ? pixel : pixel * 37 % 64);
+  }
+  Case item;
+  item.name = item.source = "probe";
+  item.tensors = Engine(model).run(ramp, Keep::all_layers);
+  VectorWriter writer(output, model);
+  writer.add(item);
+  writer.commit();
+}
+
+ProbeResult read_probe(const VectorFile& vectors, const fs::path& path, const DumpOptions& options) {
+  const Model& model = vectors.model();
+  require(model.name == kProbeName && model.size() == 3, "{}: these are not the vectors of `goldvec probe -o`",
+          vectors.path().string());
+  const Dump dump(vectors, path, options);
+  const Case item = vectors.read_case(0);
+  const std::vector<Question> questions = probe_questions();
+  std::vector<Reading> readings(1);
+  size_t asked = 0;
+  for (const int index : {1, 2}) {
+    const std::optional<Values> values = dump.read(0, index);
+    if (!values) continue;
+    const Layer& layer = model.layers[index];
+    const Observed observed = interpret(*values, dump.layout(), item.tensors[index], layer.quantization);
+    if (observed.defect) reject("{}: {}: {}", path.string(), layer.name, observed.defect->message);
+    for (; asked < questions.size() && questions[asked].layer <= index; ++asked)
+      readings = extend(readings, questions[asked]);
+    Replay replay(model, layer, inputs_of(layer, item.tensors), item.pixels);
+    std::erase_if(readings, [&](const Reading& reading) {
+      return !replay.differences({{}, reading.first}, observed.tensor, 1).empty();
+    });
+  }
+  require(asked > 0, "{}: the dump holds neither probe layer", path.string());
+  if (readings.empty())
+    return {{"No known arithmetic gives these answers. `goldvec compare` shows where they differ from the default.\n",
+             {{"identified", false}}}};
+
+  Table table({"property", "the device's"});
+  Json json{{"identified", true}};
+  std::vector<std::string> flags;
+  for (size_t i = 0; i < questions.size(); ++i) {
+    std::set<std::string> values;
+    for (size_t k = 0; i < asked && k < readings.size(); ++k) values.insert(readings[k].second[i]->value);
+    table.add({questions[i].name, values.empty() ? "not probed" : fmt::format("{}", fmt::join(values, " or "))});
+    json[questions[i].name] = values.empty() ? Json() : Json(fmt::format("{}", fmt::join(values, "|")));
+    if (!values.empty()) flags.push_back(readings[0].second[i]->option);
+  }
+  const bool describable = std::count(flags.begin(), flags.end(), "") == 0;
+  json["options"] = describable ? Json(fmt::format("{}", fmt::join(flags, " "))) : Json();
+  return {{table.text() + (describable ? fmt::format("\nTo match it: goldvec quantize ... {}\n", fmt::join(flags, " "))
+                                       : "\n`goldvec quantize` has no options for this arithmetic.\n"),
+           json},
+          true};
+}
+
+}  // namespace goldvec

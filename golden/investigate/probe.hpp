@@ -1,0 +1,20 @@
+#pragma once
+
+#include "goldvec/golden/report/table.hpp"
+#include "goldvec/vectors/exchange/dump.hpp"
+
+namespace goldvec {
+
+/// Writes two tiny 1x1 layers, one linear and one leaky, whose outputs differ under every arithmetic that
+/// read_probe() knows.
+void write_probe(const fs::path& output);
+
+struct ProbeResult {
+  Rendering rendering;
+  bool identified = false;
+};
+
+/// Reads a device's answers to those vectors. The leaky layer's may be missing.
+ProbeResult read_probe(const VectorFile& vectors, const fs::path& dump, const DumpOptions& options);
+
+}  // namespace goldvec

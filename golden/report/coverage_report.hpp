@@ -1,0 +1,11 @@
+#pragma once
+
+#include "goldvec/golden/coverage/layer_cover.hpp"
+#include "goldvec/golden/report/table.hpp"
+
+namespace goldvec {
+
+/// `reasons` adds to the text why each fault that is left out cannot change its layer. The JSON always has them.
+Rendering render_coverage(std::span<const LayerCoverage> layers, bool reasons);
+
+}  // namespace goldvec
