@@ -1,0 +1,34 @@
+find_package(Catch2 REQUIRED)
+
+add_library(goldvec_test_support STATIC support/random_model.cpp support/main.cpp)
+goldvec_expose_headers(goldvec_test_support)
+target_link_libraries(goldvec_test_support PUBLIC goldvec_golden Catch2::Catch2)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+
+function(add_catch_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE goldvec_test_support)
+  target_compile_options(${name} PRIVATE -O1)
+  goldvec_precompile(${name})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_catch_test(unit_tests ${sources})
+foreach(part sim engine hw)
+  add_test(NAME ${part} COMMAND unit_tests "[${part}]")
+endforeach()
+
+# A program of its own: libdarknet brings OpenCV with it.
+find_path(DARKNET_INCLUDE darknet.h PATHS /usr/lib/darknet/include REQUIRED)
+find_library(DARKNET_LIBRARY darknet PATHS /usr/lib/darknet REQUIRED)
+add_catch_test(darknet_oracle sim/darknet_oracle.cpp)
+target_include_directories(darknet_oracle SYSTEM PRIVATE ${DARKNET_INCLUDE})
+target_link_libraries(darknet_oracle PRIVATE ${DARKNET_LIBRARY})
+add_test(NAME darknet COMMAND darknet_oracle "~[data]")
+add_test(NAME darknet_on_real_models COMMAND darknet_oracle "[data]")
+add_test(NAME hw_on_outside_vectors COMMAND unit_tests "[data]")
+set_tests_properties(darknet_on_real_models hw_on_outside_vectors PROPERTIES SKIP_RETURN_CODE 77)
+target_compile_definitions(darknet_oracle PRIVATE GOLDVEC_SOURCE="${PROJECT_SOURCE_DIR}")
+
+add_subdirectory(hw/planted)

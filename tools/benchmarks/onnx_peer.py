@@ -48,7 +48,9 @@ class GraphBuilder:
         zero_point = np.int8(0) if self.form == "u8s8" else np.uint8(128)
         operands = [x, *self.quantization, *map(self.constant, (stored, np.float32(WEIGHT_STEP), zero_point))]
         if op == "Gemm":
-            return self.node("QGemm", *operands, self.constant(bias), *self.quantization, domain="com.microsoft", **attributes)
+            return self.node(
+                "QGemm", *operands, self.constant(bias), *self.quantization, domain="com.microsoft", **attributes
+            )
         return self.node("QLinearConv", *operands, *self.quantization, self.constant(bias), **attributes)
 
     def reshape(self, x: str, *shape: int) -> str:

@@ -36,7 +36,10 @@ def read_layer(name: str, group: h5py.Group) -> Layer:
         activation=stage.attrs["activation"].decode() if stage else "linear",
         weights=group["weights"][()] if "weights" in group else np.empty(0, np.int8),
         bias=stage["bias"][()] if stage else np.empty(0, np.int32),
-        **{key: attributes[key].tolist() for key in ("inputs", "shape", "window", "stride", "padding", "groups", "group")},
+        **{
+            key: attributes[key].tolist()
+            for key in ("inputs", "shape", "window", "stride", "padding", "groups", "group")
+        },
     )
 
 

@@ -1,0 +1,81 @@
+#include "goldvec/sim/engine/engine.hpp"
+
+#include "goldvec/sim/reference/reference.hpp"
+#include "goldvec/tests/support/catch.hpp"
+#include "goldvec/tests/support/random_model.hpp"
+
+namespace goldvec::testing {
+namespace {
+
+/// Forces each instruction set, with and without Winograd, and with and without the layers in between.
+void require_all_paths_match(const Model& model, const Tensor& input) {
+  const Activations expected = reference::run(model, input);
+  const std::vector<int> last_reader = model.last_readers();
+  std::vector<Accumulators> sums(model.size());
+  for (int i = 1; i < model.size(); ++i)
+    sums[i] = reference::accumulate(model, i, inputs_of(model.layers[i], expected));
+  for (const engine::Path& path : engine::available_paths()) {
+    for (const Winograd winograd : {Winograd::never, Winograd::always}) {
+      const Engine engine(model, {std::string(path.name), winograd});
+      const Activations all = engine.run(input, Keep::all_layers);
+      const Activations outputs = engine.run(input, Keep::outputs);
+      for (int i = 1; i < model.size(); ++i) {
+        INFO(path.name << ", " << model.layers[i].name << ", " << engine.method(i));
+        REQUIRE(identical(all[i], expected[i]));
+        if (last_reader[i] == model.size()) REQUIRE(identical(outputs[i], expected[i]));
+        if (model.layers[i].op->accumulates())
+          REQUIRE(identical(engine.accumulate(i, inputs_of(model.layers[i], expected)), sums[i]));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("The engine equals the reference on random layers", "[engine]") {
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    INFO("seed " << seed);
+    const RandomCase made = random_window_layer(seed);
+    require_all_paths_match(made.model, made.input);
+  }
+}
+
+TEST_CASE("The engine equals the reference on random networks, fused or not", "[engine]") {
+  for (uint64_t seed = 0; seed < 120; ++seed) {
+    INFO("seed " << seed);
+    const RandomCase made = random_network(seed);
+    require_all_paths_match(made.model, made.input);
+  }
+}
+
+TEST_CASE("Winograd is exact on both sides of its bound", "[engine]") {
+  // With weights of -128 and inputs of -128, 227 channels sum to just under 2^25 and 228 to just over.
+  const int channels = GENERATE(227, 228, 700);
+  const int value = GENERATE(-128, 127);
+  INFO(channels << " channels of " << value);
+  Random random(0);
+  const Shape shape{5, 6, channels};
+  Tensor input = make_tensor(shape);
+  input.fill(static_cast<int8_t>(value));
+  Model model = start_model(shape, {});
+  append_layer(random, model, conv_node(model, 3, {{3, 1, 1, 1}, {3, 1, 1, 1}}), input);
+  model.layers[1].weights = {xt::full_like(model.layers[1].weights.values, -128), true, {0, 0, 0}, {1, 1, 1}};
+  validate(model);
+  CHECK(Engine(model, {.winograd = Winograd::always}).method(1) ==
+        (channels == 227 ? "Winograd" : "Winograd, in chunks"));
+  require_all_paths_match(model, input);
+}
+
+TEST_CASE("Layers large enough to be shared among threads and bands are exact", "[engine]") {
+  const auto [shape, filters, size] =
+      GENERATE(std::tuple{Shape{90, 130, 40}, 24, 3}, std::tuple{Shape{6, 7, 300}, 200, 3},
+               std::tuple{Shape{1, 9, 900}, 300, 1});
+  Random random(filters);
+  const Tensor input = random_tensor(random, shape, {});
+  Model model = start_model(shape, {});
+  const WindowAxis axis{size, 1, size / 2, size / 2};
+  append_layer(random, model, conv_node(model, filters, {axis, axis}), input);
+  require_all_paths_match(model, input);
+}
+
+}  // namespace goldvec::testing

@@ -1,0 +1,102 @@
+#include "goldvec/sim/quantize/quantize.hpp"
+
+#include "goldvec/sim/darknet/layers.hpp"
+#include "goldvec/sim/darknet/random_weights.hpp"
+#include "goldvec/sim/engine/engine.hpp"
+#include "goldvec/sim/float/run_float.hpp"
+#include "goldvec/sim/image/preprocess.hpp"
+#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/tests/support/catch.hpp"
+
+namespace goldvec::testing {
+namespace {
+
+Network every_layer_network() {
+  Network network =
+      darknet::read_layers(
+          "[net]\nwidth=24\nheight=16\nchannels=3\n[conv]\nfilters=16\nsize=3\npad=1\nactivation=leaky\n"
+          "[conv]\nfilters=16\ngroups=16\nsize=3\npad=1\nactivation=linear\n[shortcut]\nfrom=0\nactivation=leaky\n"
+          "[reorg]\nstride=2\n[route]\nlayers=0\ngroups=2\ngroup_id=1\n[max]\nstride=2\n[route]\nlayers=-1,-3\n"
+          "[conv]\nfilters=12\ngroups=2\nactivation=mish\n[upsample]\n[conv]\nfilters=8\nactivation=swish\n[dropout]\n"
+          "[conv]\nfilters=8\nactivation=logistic\n[avg]",
+          {})
+          .network;
+  darknet::randomize_weights(3, network);
+  return network;
+}
+
+/// The worst layer's error against the float network, as a share of its signal.
+double worst_relative_error(const Network& network, const Arithmetic& arithmetic) {
+  const CalibrationSet pictures = calibration_pictures(network, {});
+  const Model model = quantize(network, pictures, arithmetic);
+  std::vector<FloatTensor> expected;
+  run_float(network, pictures.input(0), expected);
+  const Activations actual =
+      Engine(model).run(quantize_input(expected[0], model.input().quantization), Keep::all_layers);
+  double worst = 0;
+  for (int i = 0; i < model.size(); ++i) {
+    const Quantization& quantization = model.layers[i].quantization;
+    double signal = 1e-30;
+    double noise = 0;
+    for_each_position(model.layers[i].shape, [&](Position at) {
+      const double real = expected[i](at.y, at.x, at.channel);
+      signal += real * real;
+      noise +=
+          std::pow(real - quantization.centred(actual[i](at.y, at.x, at.channel)) * quantization.scales[at.channel], 2);
+    });
+    worst = std::max(worst, std::sqrt(noise / signal));
+  }
+  return worst;
+}
+
+}  // namespace
+
+TEST_CASE("Every description of hardware gives a model close to the float network", "[sim]") {
+  const Network network = every_layer_network();
+  const std::vector<std::function<void(Arithmetic&)>> changes{[](Arithmetic&) {},
+                                                              [](Arithmetic& a) { a.bias_place = Place::after; },
+                                                              [](Arithmetic& a) { a.activation_place = Place::after; },
+                                                              [](Arithmetic& a) { a.shifts = Granularity::channel; },
+                                                              [](Arithmetic& a) { a.scales = Granularity::layer; },
+                                                              [](Arithmetic& a) { a.multiplier_bits = 8; },
+                                                              [](Arithmetic& a) { a.multiplier_bits = 31; },
+                                                              [](Arithmetic& a) { a.overflow = Overflow::symmetric; },
+                                                              [](Arithmetic& a) { a.rounding = Rounding::half_even; }};
+  for (size_t i = 0; i < changes.size(); ++i) {
+    for (Arithmetic arithmetic : kArithmetics) {
+      INFO(arithmetic.name << " " << i);
+      changes[i](arithmetic);
+      CHECK(worst_relative_error(network, arithmetic) < (arithmetic.name == "scaled" ? 0.08 : 0.15));
+    }
+  }
+}
+
+TEST_CASE("The shift arithmetic has no multiplier but the leaky slope, and no zero point", "[sim]") {
+  const Network network = every_layer_network();
+  for (const Layer& layer :
+       quantize(network, calibration_pictures(network, {}), find_row(kArithmetics, "shift")).layers) {
+    INFO(layer.name);
+    CHECK(layer.quantization.zero_point == 0);
+    const auto all = [](const auto& values, auto value) {
+      return std::count(values.begin(), values.end(), value) == std::ssize(values);
+    };
+    CHECK(all(layer.quantization.scales, layer.quantization.scales[0]));
+    CHECK(all(layer.stage.multiplier, 1));
+    CHECK(all(layer.input_multipliers, 1));
+    CHECK(std::count(layer.weights.values.begin(), layer.weights.values.end(), -128) == 0);
+    if (layer.stage.activation == Activation::leaky)
+      CHECK((all(layer.stage.negative_multiplier, 205) && layer.stage.negative_shift == 11));
+  }
+}
+
+TEST_CASE("Dead filters and all-zero layers quantize sanely", "[sim]") {
+  Network network = every_layer_network();
+  std::fill_n(network.layers[1].weights.data(), 54, 0.0F);
+  network.layers[1].bias[0] = 0;
+  network.layers[1].bias[1] = 2;
+  network.layers[2].weights.fill(0);
+  network.layers[2].bias.assign(16, 0);
+  for (const Arithmetic& arithmetic : kArithmetics) CHECK(worst_relative_error(network, arithmetic) < 0.15);
+}
+
+}  // namespace goldvec::testing
