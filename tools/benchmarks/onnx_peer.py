@@ -26,12 +26,14 @@ class GraphBuilder:
         self.quantization = [self.constant(np.float32(0.05)), self.constant(np.uint8(128))]
 
     def constant(self, value: Any) -> str:
-        self.constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
 
     def node(self, op: str, *inputs: str, **attributes: Any) -> str:
-        self.nodes.append(helper.make_node(op, inputs, [f"tensor{len(self.nodes)}"], **attributes))
-        return self.nodes[-1].output[0]
+        name = f"tensor{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, inputs, [name], **attributes))
+        return name
 
     def elementwise(self, op: str, *inputs: str, **attributes: Any) -> str:
         if self.form == "float":

@@ -79,7 +79,7 @@ def make_example(rng: np.random.Generator) -> tuple[NDArray[np.uint8], NDArray[n
     picture, boxes = draw_picture(rng, width * zoom, height * zoom)
     left, top = (SIZE - width) // 2, (SIZE - height) // 2
     canvas = np.full((SIZE, SIZE, 3), 128, np.uint8)
-    canvas[top : top + height, left : left + width] = picture.resize((width, height))
+    canvas[top : top + height, left : left + width] = np.asarray(picture.resize((width, height)))
     target = np.zeros((GRID, GRID, len(ANCHORS), 6), np.float32)
     for box in boxes:
         x, y, side = (value * GRID / SIZE for value in (box.x / zoom + left, box.y / zoom + top, box.side / zoom))
