@@ -4,6 +4,7 @@
 #include "goldvec/hw/compiler/tiling.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
 namespace {
@@ -32,6 +33,8 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
   const int first = options.chained ? 1 : only.value_or(1);
   const size_t count = last - first + 1;
 
+  const std::vector<size_t> picked = options.shard.pick(vectors.cases().size());
+
   std::vector<DeviceLayer> devices(model.size());
   std::vector<std::string> refusals(model.size());
   parallel_for(count, [&](size_t i) {
@@ -44,8 +47,7 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
   std::map<int, LayerResult> results;
   bool on_device = false;
   for (int i = only.value_or(1); i <= last; ++i) {
-    if (std::none_of(vectors.cases().begin(), vectors.cases().end(),
-                     [&](const CaseInfo& info) { return info.checks(i); }))
+    if (std::none_of(picked.begin(), picked.end(), [&](size_t index) { return vectors.cases()[index].checks(i); }))
       continue;
     results[i] = start_result(model.layers[i], devices[i] ? target.name : kHost);
     if (!refusals[i].empty()) results[i].note = fmt::format("{} cannot run it exactly: {}", target.name, refusals[i]);
@@ -55,7 +57,10 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
           refusals[last].empty() ? "" : ": ", refusals[last]);
 
   Judge judge(vectors, options.chained ? Judge::Feed::chained : Judge::Feed::golden, std::move(results));
-  for (size_t index = 0; index < vectors.cases().size(); ++index) {
+
+  Progress progress("cases", picked.size());
+  for (const size_t index : picked) {
+    progress.step();
     if (only && !vectors.cases()[index].checks(*only)) continue;
     const Case golden = vectors.read_case(index, options.chained ? std::nullopt : only);
     std::vector<std::optional<Observed>> observed(model.size());
@@ -66,7 +71,7 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
         inputs.push_back(options.chained && observed[source] ? &observed[source]->tensor : &golden.tensors[source]);
       observed[i] = run_on(devices[i], model, i, inputs, golden.tensors[i]);
     };
-    if (options.chained) {
+    if (options.chained || !target.concurrent) {
       for (int i = first; i <= last; ++i) run(i);
     } else {
       parallel_for(count, [&](size_t i) { run(last - static_cast<int>(i)); });

@@ -2,6 +2,7 @@
 
 #include "goldvec/golden/check/report.hpp"
 #include "goldvec/golden/targets/target.hpp"
+#include "goldvec/sim/image/samples.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 
 namespace goldvec {
@@ -9,6 +10,7 @@ namespace goldvec {
 struct CosimOptions {
   std::string layer{};   ///< empty for all
   bool chained = false;  ///< feed each layer the target's own outputs, not the golden ones
+  Shard shard{};         ///< of the cases
 };
 
 Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOptions& options = {});

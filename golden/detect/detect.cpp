@@ -4,6 +4,7 @@
 #include "goldvec/sim/image/draw.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
 #include "goldvec/vectors/case.hpp"
 
 namespace goldvec {
@@ -11,7 +12,7 @@ namespace {
 
 std::vector<fs::path> drawing_paths(std::span<const fs::path> files, const fs::path& drawing) {
   std::vector<fs::path> paths;
-  if (std::count(kImageExtensions.begin(), kImageExtensions.end(), extension_of(drawing)) > 0) {
+  if (has_image_extension(drawing)) {
     require(files.size() == 1, "{}: {} pictures need a folder to be drawn into", drawing.string(), files.size());
     paths = {drawing};
   } else if (!drawing.empty()) {
@@ -24,18 +25,22 @@ std::vector<fs::path> drawing_paths(std::span<const fs::path> files, const fs::p
 }  // namespace
 
 std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs,
-                                      const DecodeOptions& options, const fs::path& drawing) {
+                                      const DecodeOptions& options, const fs::path& drawing, Shard shard) {
   require(!model.heads.empty(), "{} has no region, yolo or softmax layer to decode", model.name);
   const std::vector<fs::path> files = expand_folders(inputs, kImageExtensions);
   const std::vector<fs::path> drawings = drawing_paths(files, drawing);
   const Decoder decoder(model, options);
   const Engine engine(model);
-  std::vector<PictureDetections> results(files.size());
-  parallel_for(files.size(), [&](size_t i) {
+  const std::vector<size_t> picked = shard.pick(files.size());
+  std::vector<PictureDetections> results(picked.size());
+  Progress progress("pictures", picked.size());
+  parallel_for(picked.size(), [&](size_t slot) {
+    const size_t i = picked[slot];
     Image image = read_image(files[i]);
-    results[i] = {files[i], decoder.decode(engine.run(preprocess(model, image)), shape_of(image))};
+    results[slot] = {files[i], decoder.decode(engine.run(preprocess(model, image)), shape_of(image))};
+    progress.step();
     if (drawings.empty()) return;
-    draw_detections(model, results[i].detections, image);
+    draw_detections(model, results[slot].detections, image);
     write_image(drawings[i], image);
   });
   return results;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "goldvec/sim/decode/decode.hpp"
-#include "goldvec/sim/support/files.hpp"
+#include "goldvec/sim/image/samples.hpp"
 
 namespace goldvec {
 
@@ -13,6 +13,6 @@ struct PictureDetections {
 /// Runs pictures (files or folders) through the engine to boxes. Unless `drawing` is empty, it also saves them with
 /// their boxes: as that file if it has a picture's extension, else as PNG files in that folder.
 std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs,
-                                      const DecodeOptions& options, const fs::path& drawing = {});
+                                      const DecodeOptions& options, const fs::path& drawing = {}, Shard shard = {});
 
 }  // namespace goldvec

@@ -6,12 +6,13 @@
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
 
-size_t generate(const Model& model, std::span<const fs::path> inputs, const GenerateOptions& options,
-                const fs::path& output) {
-  const std::vector<fs::path> files = expand_folders(inputs, kImageExtensions);
+size_t generate(const Model& model, const Samples& inputs, const GenerateOptions& options, const fs::path& output) {
+  const std::vector<fs::path>& files = inputs.sources;
+  const std::vector<size_t> picked = options.shard.pick(files.size());
   require(!files.empty() || options.directed, "there is no input to make vectors from");
   require_distinct({&output, 1}, files);
   const std::vector<std::string> case_names = case_names_for(files);
@@ -27,16 +28,25 @@ size_t generate(const Model& model, std::span<const fs::path> inputs, const Gene
     }
   };
   VectorWriter writer(output, model);
-  size_t count = files.size();
-  ordered_pipeline(files.size(), [&](size_t i) {
-    const auto item = std::make_shared<Case>();
+  size_t count = picked.size();
+  Progress progress("cases", picked.size() + (cover ? model.size() - 1 : 0));
+  Pool<Case> workspaces;
+  ordered_pipeline(picked.size(), [&](size_t slot) {
+    const size_t i = picked[slot];
+    const auto item = workspaces.borrow();
     item->name = case_names[i];
     item->source = files[i].filename().string();
-    item->pixels = read_image(files[i]);
-    const Tensor input = preprocess(model, item->pixels);
-    item->tensors = engine ? engine->run(input, Keep::all_layers) : reference::run(model, input);
-    item->detections = decoder.decode(item->tensors, shape_of(item->pixels));
+    Sample sample = inputs.load(i);
+    const Tensor input = quantize_input(sample.fitted(model.input().shape, model.resize), model.input().quantization);
+    item->pixels = std::move(sample.pixels);
+    if (engine) {
+      engine->run(input, Keep::all_layers, item->tensors);
+    } else {
+      item->tensors = reference::run(model, input);
+    }
+    if (item->pixels.size() > 0) item->detections = decoder.decode(item->tensors, shape_of(item->pixels));
     add_accumulators(*item);
+    progress.step();
     return [&, item] {
       writer.add(*item);
       if (cover) cover->observe(*item);
@@ -50,6 +60,7 @@ size_t generate(const Model& model, std::span<const fs::path> inputs, const Gene
         item.tensors[layer] = reference::run_layer(model, layer, inputs_of(model.layers[layer], item.tensors));
       add_accumulators(item);
     }
+    progress.step();
     return [&, cases] {
       for (const Case& item : *cases) writer.add(item);
       count += cases->size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goldvec/sim/image/samples.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 
 namespace goldvec {
@@ -12,10 +13,10 @@ struct GenerateOptions {
   bool accumulators = false;
   bool directed = false;  ///< add cases that close the gaps in the pictures' coverage
   DecodeOptions decode{};
+  Shard shard{};
 };
 
-/// Writes the model and one case per picture in `inputs` (files or folders). Returns the number of cases.
-size_t generate(const Model& model, std::span<const fs::path> inputs, const GenerateOptions& options,
-                const fs::path& output);
+/// Writes the model and one case per input. Returns the number of cases.
+size_t generate(const Model& model, const Samples& inputs, const GenerateOptions& options, const fs::path& output);
 
 }  // namespace goldvec

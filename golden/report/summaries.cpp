@@ -139,16 +139,17 @@ Rendering render_detections(const Model& model, std::span<const PictureDetection
   return result;
 }
 
-Rendering render_benchmark(const Model& model, const BenchmarkResult& result, bool per_layer) {
+Rendering render_benchmark(const Model& model, const BenchmarkResult& result) {
   const auto rate = [](int64_t macs, double ms) { return fmt::format("{:.0f}", static_cast<double>(macs) / ms / 1e6); };
   Rendering rendering{"",
                       {{"ms", result.ms},
                        {"batch_ms", result.batch_ms},
+                       {"batch", result.batch},
                        {"path", result.path},
                        {"threads", result.threads},
                        {"macs", model.macs()}}};
   Table table({"layer", "output", "from", ">ms", ">GMAC/s", "method"});
-  for (int i = 1; per_layer && i < model.size(); ++i) {
+  for (int i = 1; i < model.size(); ++i) {
     const Layer& layer = model.layers[i];
     const int64_t macs = count_macs(layer, model.input_shapes(layer));
     if (result.layer_ms[i] == 0) continue;
@@ -159,8 +160,9 @@ Rendering render_benchmark(const Model& model, const BenchmarkResult& result, bo
   }
   rendering.text = fmt::format(
       "{}{} on {}, {}\none input at a time: {:.4g} ms ({} GMAC/s)\nmany at once:        {:.4g} ms each ({} GMAC/s)\n",
-      per_layer ? table.text() + "\n" : "", printable(model.name), result.path, counted(result.threads, "thread"),
-      result.ms, rate(model.macs(), result.ms), result.batch_ms, rate(model.macs(), result.batch_ms));
+      rendering.json.contains("layers") ? table.text() + "\n" : "", printable(model.name), result.path,
+      counted(result.threads, "thread"), result.ms, rate(model.macs(), result.ms), result.batch_ms,
+      rate(model.macs(), result.batch_ms));
   return rendering;
 }
 

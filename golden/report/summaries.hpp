@@ -21,6 +21,6 @@ Rendering render_layer(const Model& model, int index);
 
 Rendering render_detections(const Model& model, std::span<const PictureDetections> pictures);
 
-Rendering render_benchmark(const Model& model, const BenchmarkResult& result, bool per_layer);
+Rendering render_benchmark(const Model& model, const BenchmarkResult& result);
 
 }  // namespace goldvec

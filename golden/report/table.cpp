@@ -24,8 +24,4 @@ std::string Table::text() const {
   return text;
 }
 
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace goldvec

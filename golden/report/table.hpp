@@ -28,7 +28,4 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-/// "1 case", "2 cases".
-std::string counted(int64_t count, std::string_view noun);
-
 }  // namespace goldvec

@@ -15,6 +15,8 @@ struct Target {
   /// Empty for an operator that the device leaves to its host. Throws compiler::Unsupported for a layer that it should
   /// run but cannot do exactly. The result keeps references to both arguments.
   std::function<DeviceLayer(const Model&, const Layer&)> prepare;
+  /// False for a device that runs one layer at a time, in order and on the calling thread.
+  bool concurrent = true;
 };
 
 DeviceLayer prepare_pl(const Model& model, const Layer& layer);

@@ -6,22 +6,11 @@
 namespace goldvec::darknet {
 namespace {
 
-int32_t to_head_units(double value) {
-  require(std::abs(value) < 32767, "{} is too large", value);
-  return static_cast<int32_t>(std::lround(value * Head::kOne));
-}
-
 /// Turns sections into layers. Heads take a number in Darknet but are no layers here, so it keeps both numberings.
 class Builder {
  public:
   Builder(Shape input, size_t section_count) : digits_(std::max<size_t>(3, std::to_string(section_count).size())) {
-    validate(input);
-    FloatLayer layer;
-    layer.name = "input";
-    layer.op = &ops::input;
-    layer.shape = input;
-    result_.network.layers.push_back(layer);
-    result_.batch_normalized.push_back(false);
+    result_ = {start_network(input), {false}};
   }
 
   void add(Section& section) {
@@ -65,22 +54,16 @@ class Builder {
   Shape previous_shape() const { return result_.network.layers[previous()].shape; }
 
   void push(const Operator& op, FloatLayer layer, std::string_view label = {}, bool batch_normalized = false) {
-    Network& network = result_.network;
     layer.op = &op;
     layer.name = fmt::format("{:0{}}_{}", layer_of_number_.size(), digits_, label.empty() ? op.name : label);
     if (layer.inputs.empty()) layer.inputs = {previous()};
-    layer.shape = infer_shape(layer, network.input_shapes(layer));
-    elements_ += static_cast<int64_t>(layer.shape.size());
-    require(elements_ <= kMaxNetworkElements, "the layers are over the limit of {} elements", kMaxNetworkElements);
-    layer_of_number_.push_back(network.size());
-    network.layers.push_back(std::move(layer));
+    layer_of_number_.push_back(append_layer(result_.network, std::move(layer)));
     result_.batch_normalized.push_back(batch_normalized);
   }
 
   void push(Head head) {
     head.layer = previous();
-    validate(head, previous_shape());
-    result_.network.heads.push_back(std::move(head));
+    append_head(result_.network, std::move(head));
     layer_of_number_.push_back(kNoLayer);
   }
 
@@ -194,7 +177,6 @@ class Builder {
   Blueprint result_;
   std::vector<int> layer_of_number_;
   size_t digits_;
-  int64_t elements_ = 0;
 };
 
 }  // namespace
@@ -214,12 +196,6 @@ Blueprint read_layers(std::string_view cfg, std::optional<int> size) {
   Blueprint blueprint = builder.finish();
   require(blueprint.network.size() > 1, "the cfg has no layers");
   return blueprint;
-}
-
-std::array<size_t, 4> weight_shape(const Network& network, const FloatLayer& layer) {
-  const auto size = [](int count) { return static_cast<size_t>(count); };
-  return {size(layer.shape.channels), size(layer.window.y.size), size(layer.window.x.size),
-          size(network.layers[layer.inputs[0]].shape.channels / layer.groups)};
 }
 
 }  // namespace goldvec::darknet

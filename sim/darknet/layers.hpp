@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "goldvec/sim/graph/network.hpp"
+#include "goldvec/sim/graph/builder.hpp"
 
 namespace goldvec::darknet {
 
@@ -14,8 +14,5 @@ struct Blueprint {
 
 /// Builds the layers that a cfg describes. `size` replaces its input width and height.
 Blueprint read_layers(std::string_view cfg, std::optional<int> size);
-
-/// (filter, row, column, channel within the group) for a convolution.
-std::array<size_t, 4> weight_shape(const Network& network, const FloatLayer& layer);
 
 }  // namespace goldvec::darknet

@@ -55,4 +55,13 @@ Network load(const Source& source) {
   return std::move(network);
 }
 
+Network load_like(const Model& model, Source source) {
+  const Shape input = model.input().shape;
+  if (input.height == input.width) source.size = input.width;
+  source.resize = model.resize;
+  Network network = load(source);
+  network.class_names = model.class_names;
+  return network;
+}
+
 }  // namespace goldvec::darknet

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "goldvec/sim/darknet/weights_file.hpp"
+#include "goldvec/sim/graph/model.hpp"
 
 namespace goldvec::darknet {
 
@@ -20,5 +21,8 @@ struct Source {
 };
 
 Network load(const Source& source);
+
+/// At the size and with the resizing of a model that was made from it.
+Network load_like(const Model& model, Source source);
 
 }  // namespace goldvec::darknet

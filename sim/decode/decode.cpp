@@ -10,7 +10,9 @@ namespace goldvec {
 namespace {
 
 /// One correctly rounded product and a truncation, so the same on every machine.
-int64_t to_fixed(double value) { return static_cast<int64_t>(std::min(value, 1024.0) * fixed::kOne); }
+int64_t to_fixed(double value) {
+  return static_cast<int64_t>(std::max(-1024.0, std::min(1024.0, value)) * fixed::kOne);
+}
 
 /// Replaces base-2 logits by probabilities.
 void softmax2(std::span<int64_t> values) {
@@ -44,69 +46,45 @@ void sort_by_score(std::vector<Detection>& detections) {
                    [](const Detection& a, const Detection& b) { return a.score > b.score; });
 }
 
-}  // namespace
-
-Decoder::Decoder(const Model& model, const DecodeOptions& options) : model_(model), options_(options) {
-  require(options.threshold >= 0 && options.threshold <= 1 && options.overlap >= 0 && options.overlap <= 1,
-          "the score and NMS thresholds must lie in 0..1");
-  require(options.top > 0, "the number of top classes must be positive");
-  threshold_ = to_fixed(options.threshold);
-  for (const Head& head : model.heads) {
-    const Quantization& quantization = model.layers[head.layer].quantization;
-    auto& channels = channels_.emplace_back();
-    for (const double scale : quantization.scales) {
-      Channel channel{to_fixed(scale), to_fixed(scale * std::numbers::log2e), -255};
-      for (int stride = 256; stride > 0; stride /= 2) {
-        if (fixed::sigmoid2((channel.least_useful + stride - 1) * channel.step_log2) <= threshold_)
-          channel.least_useful += stride;
-      }
-      channels.push_back(channel);
-    }
-  }
-}
-
-void Decoder::add_boxes(size_t head_index, const Tensor& tensor, std::vector<Detection>& found) const {
-  const Head& head = model_.heads[head_index];
-  const Shape grid = shape_of(tensor);
-  const Shape input = model_.input().shape;
-  const ByteType type = model_.layers[head.layer].quantization;
+/// `logit(index, channel)` is an element of the head's tensor in fixed point, times log2(e).
+template <class Logit>
+void add_boxes(const Head& head, Shape grid, Shape input, int64_t threshold, Logit logit,
+               std::vector<Detection>& found) {
+  // No logit below this has a sigmoid that passes the threshold, which spares computing nearly all of them.
+  const int64_t useless =
+      threshold == 0 ? INT64_MIN : fixed::log2(threshold) - fixed::kBits * fixed::kOne - fixed::kOne / 16;
   std::vector<int64_t> probabilities(head.classes);
   for_each_position({grid.height, grid.width, head.anchor_count()}, [&](Position at) {
     const int first = at.channel * (Head::kBoxFields + head.classes);
-    const int8_t* bytes = tensor.data() + grid.index({at.y, at.x, first});
-    const Channel* channels = &channels_[head_index][first];
-    const auto logit = [&](int field) { return type.centred(bytes[field]) * channels[field].step_log2; };
-    const auto useful = [&](int field) { return type.centred(bytes[field]) >= channels[field].least_useful; };
-    if (!useful(Head::kObjectness)) return;
+    const auto field = [&, start = grid.index({at.y, at.x, first})](int offset) {
+      return logit(start + offset, first + offset);
+    };
+    if (field(Head::kObjectness) < useless) return;
     for (int k = 0; k < head.classes; ++k) {
-      const int field = Head::kBoxFields + k;
-      probabilities[k] =
-          head.class_score == ClassScore::softmax ? logit(field)
-          : head.class_score == ClassScore::identity
-              ? std::clamp(type.centred(bytes[field]) * channels[field].step, int64_t{0}, 127 * fixed::kOne)
-          : useful(field) ? fixed::sigmoid2(logit(field))
-                          : 0;
+      const int64_t value = probabilities[k] = field(Head::kBoxFields + k);
+      if (head.class_score == ClassScore::sigmoid) probabilities[k] = value < useless ? 0 : fixed::sigmoid2(value);
+      if (head.class_score == ClassScore::identity)
+        probabilities[k] =
+            fixed::multiply(std::clamp(value, int64_t{0}, 127 * fixed::kOne), to_fixed(std::numbers::ln2));
     }
     if (head.class_score == ClassScore::softmax) softmax2(probabilities);
     const int32_t* anchor = &head.anchors[size_t{2} * at.channel];
-    const auto [left, right] = box_ends(head, at.x, grid.width, input.width, logit(0), logit(2), anchor[0]);
-    const auto [top, bottom] = box_ends(head, at.y, grid.height, input.height, logit(1), logit(3), anchor[1]);
-    const int64_t objectness = fixed::sigmoid2(logit(Head::kObjectness));
+    const auto [left, right] = box_ends(head, at.x, grid.width, input.width, field(0), field(2), anchor[0]);
+    const auto [top, bottom] = box_ends(head, at.y, grid.height, input.height, field(1), field(3), anchor[1]);
+    const int64_t objectness = fixed::sigmoid2(field(Head::kObjectness));
     for (int k = 0; k < head.classes; ++k) {
       const int64_t score = fixed::multiply(objectness, probabilities[k]);
-      if (score > threshold_) found.push_back({k, static_cast<int32_t>(score), {left, top, right, bottom}});
+      if (score > threshold) found.push_back({k, static_cast<int32_t>(score), {left, top, right, bottom}});
     }
   });
 }
 
-std::vector<Detection> Decoder::classify(const Tensor& tensor, Shape source) const {
-  const ByteType type = model_.layers[model_.heads[0].layer].quantization;
-  const Shape shape = shape_of(tensor);
+template <class Logit>
+std::vector<Detection> classify(Shape shape, Shape source, int top, Logit logit) {
   // Darknet numbers the classes in planar order.
-  std::vector<int64_t> values(tensor.size());
+  std::vector<int64_t> values(shape.size());
   for_each_position(shape, [&](Position at) {
-    values[(at.channel * shape.height + at.y) * shape.width + at.x] =
-        type.centred(tensor(at.y, at.x, at.channel)) * channels_[0][at.channel].step_log2;
+    values[(at.channel * shape.height + at.y) * shape.width + at.x] = logit(shape.index(at), at.channel);
   });
   softmax2(values);
   std::vector<Detection> found;
@@ -116,29 +94,65 @@ std::vector<Detection> Decoder::classify(const Tensor& tensor, Shape source) con
                      {0, 0, source.width * Detection::kPixel, source.height * Detection::kPixel}});
   }
   sort_by_score(found);
-  found.resize(std::min<size_t>(found.size(), options_.top));
+  found.resize(std::min<size_t>(found.size(), top));
   return found;
 }
 
-std::vector<Detection> Decoder::decode(const Activations& tensors, Shape source) const {
+/// `logits_of(i)` gives the `logit` function of head i.
+template <class LayerType, class T, class LogitsOf>
+std::vector<Detection> decode_heads(const Graph<LayerType>& graph, const std::vector<Hwc<T>>& tensors, Shape source,
+                                    const DecodeOptions& options, LogitsOf logits_of) {
+  require(options.threshold >= 0 && options.threshold <= 1 && options.overlap >= 0 && options.overlap <= 1,
+          "the score and NMS thresholds must lie in 0..1");
+  require(options.top > 0, "the number of top classes must be positive");
+  require(std::min(source.height, source.width) > 0 && std::max(source.height, source.width) <= kMaxSide,
+          "a picture's sides must lie in 1..{}", kMaxSide);
   std::vector<Detection> found;
-  for (size_t i = 0; i < model_.heads.size(); ++i) {
-    const Head& head = model_.heads[i];
-    const Tensor& tensor = tensors.at(head.layer);
-    require(shape_of(tensor) == model_.layers[head.layer].shape, "decoding needs the output of {}",
-            model_.layers[head.layer].name);
-    if (head.kind == HeadKind::classes) return classify(tensor, source);
-    add_boxes(i, tensor, found);
+  for (size_t i = 0; i < graph.heads.size(); ++i) {
+    const Head& head = graph.heads[i];
+    const LayerType& layer = graph.layers[head.layer];
+    require(shape_of(tensors.at(head.layer)) == layer.shape, "decoding needs the output of {}", layer.name);
+    if (head.kind == HeadKind::classes) return classify(layer.shape, source, options.top, logits_of(i));
+    add_boxes(head, layer.shape, graph.input().shape, to_fixed(options.threshold), logits_of(i), found);
   }
   if (found.empty()) return found;
   sort_by_score(found);
-  const Placement place = place_image(source, model_.input().shape, model_.resize);
-  suppress({to_fixed(options_.overlap), model_.heads.back().distance_exponent, place.width, place.height}, found);
+  const Placement place = place_image(source, graph.input().shape, graph.resize);
+  suppress({to_fixed(options.overlap), graph.heads.back().distance_exponent, place.width, place.height}, found);
   for (Detection& detection : found) {
     for (const int i : {0, 2}) detection.box[i] = to_source(detection.box[i], place.left, place.width, source.width);
     for (const int i : {1, 3}) detection.box[i] = to_source(detection.box[i], place.top, place.height, source.height);
   }
   return found;
+}
+
+}  // namespace
+
+Decoder::Decoder(const Model& model, const DecodeOptions& options) : model_(model), options_(options) {
+  for (const Head& head : model.heads) {
+    std::vector<int64_t>& steps = steps_.emplace_back();
+    for (const double scale : model.layers[head.layer].quantization.scales)
+      steps.push_back(to_fixed(scale * std::numbers::log2e));
+  }
+}
+
+std::vector<Detection> Decoder::decode(const Activations& tensors, Shape source) const {
+  return decode_heads(model_, tensors, source, options_, [&](size_t head) {
+    const int layer = model_.heads[head].layer;
+    const ByteType type = model_.layers[layer].quantization;
+    return [type, bytes = tensors[layer].data(), steps = steps_[head].data()](size_t index, int channel) {
+      return type.centred(bytes[index]) * steps[channel];
+    };
+  });
+}
+
+std::vector<Detection> decode_float(const Network& network, const std::vector<FloatTensor>& tensors, Shape source,
+                                    const DecodeOptions& options) {
+  return decode_heads(network, tensors, source, options, [&](size_t head) {
+    return [values = tensors[network.heads[head].layer].data()](size_t index, int) {
+      return to_fixed(values[index] * std::numbers::log2e);
+    };
+  });
 }
 
 }  // namespace goldvec

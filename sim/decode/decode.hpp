@@ -4,6 +4,7 @@
 
 #include "goldvec/sim/decode/fixed_point.hpp"
 #include "goldvec/sim/graph/model.hpp"
+#include "goldvec/sim/graph/network.hpp"
 
 namespace goldvec {
 
@@ -36,20 +37,14 @@ class Decoder {
   std::vector<Detection> decode(const Activations& tensors, Shape source) const;
 
  private:
-  /// A head's channel, as functions of its byte.
-  struct Channel {
-    int64_t step;       ///< the scale, in fixed point
-    int64_t step_log2;  ///< the same for base-2 exponents
-    int least_useful;   ///< for a sigmoid, no smaller value passes the threshold
-  };
-
-  void add_boxes(size_t head_index, const Tensor& tensor, std::vector<Detection>& found) const;
-  std::vector<Detection> classify(const Tensor& tensor, Shape source) const;
-
   const Model& model_;
   DecodeOptions options_;
-  int64_t threshold_;
-  std::vector<std::vector<Channel>> channels_;
+  /// Per head and channel, the scale in fixed point, times log2(e).
+  std::vector<std::vector<int64_t>> steps_;
 };
+
+/// The same decoding for the float network, whose values are first cut to fixed point.
+std::vector<Detection> decode_float(const Network& network, const std::vector<FloatTensor>& tensors, Shape source,
+                                    const DecodeOptions& options = {});
 
 }  // namespace goldvec

@@ -4,9 +4,16 @@
 
 namespace goldvec {
 
+struct BenchmarkOptions : EngineOptions {
+  double seconds = 2;
+  int batch = 0;  ///< 0 for enough to keep every core busy
+  bool per_layer = false;
+};
+
 struct BenchmarkResult {
   std::string_view path;
   int threads = 0;
+  int batch = 0;
   double ms = 0;        ///< the median for one input at a time
   double batch_ms = 0;  ///< per input, with many at once
   /// Per layer. A fused pool's time is in its convolution's.
@@ -14,7 +21,7 @@ struct BenchmarkResult {
   std::vector<std::string> layer_methods;
 };
 
-/// Times the engine from int8 input to the last layer, for about `seconds`, on a generated picture.
-BenchmarkResult benchmark(const Model& model, const EngineOptions& options, double seconds);
+/// Times the engine from int8 input to the last layer, on a generated picture.
+BenchmarkResult benchmark(const Model& model, const BenchmarkOptions& options);
 
 }  // namespace goldvec

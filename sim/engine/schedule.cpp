@@ -36,7 +36,7 @@ std::vector<Schedule::Entry> list_entries(const Model& model, std::span<const st
 }  // namespace
 
 Schedule plan_schedule(const Model& model, std::span<const std::unique_ptr<Step>> steps) {
-  Schedule schedule{list_entries(model, steps), std::vector<size_t>(model.size(), Schedule::kOutput)};
+  Schedule schedule{list_entries(model, steps), {}, std::vector<size_t>(model.size(), Schedule::kOutput)};
   const std::vector<int> last_reader = model.last_readers();
   std::vector<int> last_step(model.size());
   for (const Schedule::Entry& entry : schedule.entries) {
@@ -45,7 +45,10 @@ Schedule plan_schedule(const Model& model, std::span<const std::unique_ptr<Step>
   const auto bytes = [&](int layer) { return round_up<size_t>(model.layers[layer].shape.size(), 64); };
   std::map<size_t, int> live;
   for (const Schedule::Entry& entry : schedule.entries) {
-    if (last_reader[entry.result] == model.size()) continue;
+    if (last_reader[entry.result] == model.size()) {
+      schedule.outputs.push_back(entry.result);
+      continue;
+    }
     std::erase_if(live, [&](const auto& placed) { return last_step[placed.second] < entry.step; });
     size_t offset = 0;
     for (const auto& [start, layer] : live) {

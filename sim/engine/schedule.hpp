@@ -16,6 +16,7 @@ struct Schedule {
   };
 
   std::vector<Entry> entries;
+  std::vector<int> outputs;
   std::vector<size_t> offsets;  ///< per layer: its place in the arena, or kOutput for the network's input and outputs
   size_t arena_bytes = 0;
 };

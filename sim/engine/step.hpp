@@ -26,7 +26,7 @@ struct Destination {
 };
 
 /// One layer, with its weights packed for this CPU.
-class Step : protected StepSource {
+class Step : public StepSource {
  public:
   explicit Step(const StepSource& source) : StepSource(source) {}
   Step(const Step&) = delete;

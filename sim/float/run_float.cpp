@@ -3,9 +3,8 @@
 #include "goldvec/sim/ops/operator.hpp"
 
 namespace goldvec {
-namespace {
-
-void apply_activation(const FloatLayer& layer, std::span<float> values) {
+void apply_activation(const FloatLayer& layer, FloatTensor& output) {
+  const std::span<float> values = elements(output);
   if (needs_table(layer.activation)) {
     for (float& value : values) value = static_cast<float>(activate(layer.activation, 0, value));
   } else if (layer.activation != Activation::linear) {
@@ -14,7 +13,11 @@ void apply_activation(const FloatLayer& layer, std::span<float> values) {
   }
 }
 
-}  // namespace
+void run_before_activation(const Network& network, int index, std::vector<FloatTensor>& tensors) {
+  const FloatLayer& layer = network.layers[index];
+  resize(tensors[index], layer.shape);
+  layer.op->run_float(layer, inputs_of(layer, tensors), tensors[index]);
+}
 
 void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors,
                const FloatObserver& observe) {
@@ -23,13 +26,9 @@ void run_float(const Network& network, const FloatTensor& input, std::vector<Flo
   tensors.resize(network.size());
   tensors[0] = input;
   for (int i = 1; i < network.size(); ++i) {
-    const FloatLayer& layer = network.layers[i];
-    std::vector<const FloatTensor*> inputs;
-    for (const int source : layer.inputs) inputs.push_back(&tensors[source]);
-    resize(tensors[i], layer.shape);
-    layer.op->run_float(layer, inputs, tensors[i]);
+    run_before_activation(network, i, tensors);
     if (observe) observe(i, tensors[i]);
-    apply_activation(layer, elements(tensors[i]));
+    apply_activation(network.layers[i], tensors[i]);
   }
 }
 

@@ -13,4 +13,8 @@ using FloatObserver = std::function<void(int layer, FloatTensor& output)>;
 void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors,
                const FloatObserver& observe = {});
 
+/// The two halves of one layer. The first reads and writes `tensors`, which has an entry for each layer.
+void run_before_activation(const Network& network, int layer, std::vector<FloatTensor>& tensors);
+void apply_activation(const FloatLayer& layer, FloatTensor& output);
+
 }  // namespace goldvec

@@ -22,6 +22,8 @@ void validate_geometry(const Model& model, int index) {
   require(shape == layer.shape, "the shape is {}, but the inputs give {}", layer.shape.text(), shape.text());
 }
 
+}  // namespace
+
 void validate_arithmetic(const Model& model, const Layer& layer) {
   const Quantization& own = layer.quantization;
   require(own.zero_point >= own.lowest() && own.zero_point <= own.highest(), "zero point {} does not fit in a byte",
@@ -41,8 +43,6 @@ void validate_arithmetic(const Model& model, const Layer& layer) {
     require(source == type, "{} moves bytes, so its inputs need its signedness and zero point", layer.op->name);
   }
 }
-
-}  // namespace
 
 WeightSums weight_sums(const Weights& weights, int filter) {
   // Unsigned bytes and short runs let this vectorise: it reads every weight of a model at load.
@@ -96,17 +96,11 @@ int64_t Model::macs() const {
   return total;
 }
 
-Inputs inputs_of(const Node& node, const Activations& tensors) {
-  Inputs inputs;
-  for (const int source : node.inputs) inputs.push_back(&tensors[source]);
-  return inputs;
-}
-
-void require_inputs(const Model& model, const Layer& layer, const Inputs& inputs) {
+void require_inputs(const Node& layer, std::span<const Shape> shapes, const Inputs& inputs) {
   require(inputs.size() == layer.inputs.size(), "layer {} takes {} inputs, not {}", layer.name, layer.inputs.size(),
           inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const Shape wanted = model.layers[layer.inputs[i]].shape;
+    const Shape wanted = shapes[i];
     if (shape_of(*inputs[i]) != wanted)
       reject("layer {} takes {}, not {}", layer.name, wanted.text(), shape_of(*inputs[i]).text());
   }

@@ -56,10 +56,15 @@ using Activations = std::vector<Tensor>;
 /// A layer's input tensors, in order.
 using Inputs = std::vector<const Tensor*>;
 
-Inputs inputs_of(const Node& node, const Activations& tensors);
+template <class T>
+std::vector<const T*> inputs_of(const Node& node, const std::vector<T>& tensors) {
+  std::vector<const T*> inputs;
+  for (const int source : node.inputs) inputs.push_back(&tensors[source]);
+  return inputs;
+}
 
-/// Rejects tensors that are not the number and shape that `layer` takes.
-void require_inputs(const Model& model, const Layer& layer, const Inputs& inputs);
+/// Rejects tensors that do not have the `shapes` that `layer` takes.
+void require_inputs(const Node& layer, std::span<const Shape> shapes, const Inputs& inputs);
 
 /// The range of each output channel's accumulator over all possible inputs. Empty for operators that only move bytes.
 std::vector<Bound> accumulator_bounds(const Model& model, const Layer& layer);
@@ -69,5 +74,8 @@ int accumulator_bits(std::span<const Bound> bounds);
 
 /// Checks every size and index, and that no accumulator can overflow. Everything that runs a model relies on this.
 void validate(const Model& model);
+
+/// The part of that which checks one layer's scales, parameters and bounds.
+void validate_arithmetic(const Model& model, const Layer& layer);
 
 }  // namespace goldvec

@@ -12,12 +12,12 @@ namespace {
 using JpegHandle = std::unique_ptr<void, decltype(&tjDestroy)>;
 
 Image allocate_image(int64_t width, int64_t height, int channels) {
-  require(width > 0 && height > 0 && width * height <= kMaxImagePixels, "{}x{} pixels is empty or over the limit of {}",
-          width, height, kMaxImagePixels);
+  require(std::min(width, height) > 0 && std::max(width, height) <= 1 << 20 && width * height <= kMaxImagePixels,
+          "{}x{} pixels is empty or over the limit of {}", width, height, kMaxImagePixels);
   return make_tensor<uint8_t>({static_cast<int>(height), static_cast<int>(width), channels});
 }
 
-Image decode_jpeg(std::string_view bytes) {
+Image decode_jpeg(std::string_view bytes, bool with_pixels) {
   const JpegHandle jpeg(tjInitDecompress(), tjDestroy);
   const auto check = [&](int status) {
     // Some cameras leave stray bytes between markers; any other warning means that pixels were made up.
@@ -34,6 +34,7 @@ Image decode_jpeg(std::string_view bytes) {
   check(tjDecompressHeader3(jpeg.get(), data, bytes.size(), &width, &height, &subsampling, &colours));
   const bool inks = colours == TJCS_CMYK || colours == TJCS_YCCK;
   Image decoded = allocate_image(width, height, inks ? 4 : 3);
+  if (!with_pixels) return decoded;
   check(tjDecompress2(jpeg.get(), data, bytes.size(), decoded.data(), width, 0, height, inks ? TJPF_CMYK : TJPF_RGB,
                       TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS));
   if (!inks) return decoded;
@@ -47,7 +48,7 @@ Image decode_jpeg(std::string_view bytes) {
 }
 
 /// libpng's one-call reader would apply gamma, which Darknet does not.
-Image decode_png(std::string_view bytes) {
+Image decode_png(std::string_view bytes, bool with_pixels) {
   struct Reader {
     png_structp png = png_create_read_struct(
         PNG_LIBPNG_VER_STRING, nullptr,
@@ -65,6 +66,7 @@ Image decode_png(std::string_view bytes) {
   png_read_info(reader.png, reader.info);
   Image image =
       allocate_image(png_get_image_width(reader.png, reader.info), png_get_image_height(reader.png, reader.info), 3);
+  if (!with_pixels) return image;
   for (const auto transform : {png_set_expand, png_set_strip_16, png_set_strip_alpha, png_set_gray_to_rgb})
     transform(reader.png);
   std::vector<png_bytep> rows;
@@ -88,14 +90,12 @@ std::string encode_jpeg(const Image& image) {
   return bytes;
 }
 
-}  // namespace
-
-Image read_image(const fs::path& path) {
+Image decode_file(const fs::path& path, bool with_pixels) {
   const std::string bytes = read_file(path);
   return located(path.string(), [&] {
-    if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes);
+    if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes, with_pixels);
     require(bytes.starts_with("\x89PNG"), "not a JPEG or PNG picture");
-    return decode_png(bytes);
+    return decode_png(bytes, with_pixels);
   });
 }
 
@@ -112,6 +112,12 @@ std::string encode_png(const Image& image) {
   bytes.resize(size);
   return bytes;
 }
+
+}  // namespace
+
+Image read_image(const fs::path& path) { return decode_file(path, true); }
+
+Shape image_shape(const fs::path& path) { return shape_of(decode_file(path, false)); }
 
 void write_image(const fs::path& path, const Image& image) {
   write_file(path, extension_of(path).starts_with("jp") ? encode_jpeg(image) : encode_png(image));

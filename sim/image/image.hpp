@@ -9,6 +9,17 @@ namespace goldvec {
 /// RGB pixels.
 using Image = Hwc<uint8_t>;
 
+/// Pixels that someone else owns.
+struct ImageView {
+  ImageView(const uint8_t* pixels, Shape size) : data(pixels), shape(size) {}
+  ImageView(const Image& image) : ImageView(image.data(), shape_of(image)) {}
+
+  const uint8_t* row(int y) const { return data + shape.index({y, 0, 0}); }
+
+  const uint8_t* data;
+  Shape shape;
+};
+
 inline constexpr auto kImageExtensions = name_list("jpg", "jpeg", "png");
 inline constexpr int64_t kMaxImagePixels = int64_t{1} << 28;
 
@@ -16,9 +27,14 @@ inline constexpr int64_t kMaxImagePixels = int64_t{1} << 28;
 /// profiles and EXIF orientation are ignored, and 16-bit samples keep their high byte.
 Image read_image(const fs::path& path);
 
+/// Without decoding the pixels.
+Shape image_shape(const fs::path& path);
+
+inline bool has_image_extension(const fs::path& path) {
+  return std::count(kImageExtensions.begin(), kImageExtensions.end(), extension_of(path)) > 0;
+}
+
 /// JPEG if the name says so, else PNG.
 void write_image(const fs::path& path, const Image& image);
-
-std::string encode_png(const Image& image);
 
 }  // namespace goldvec

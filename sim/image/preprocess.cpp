@@ -6,26 +6,26 @@ namespace goldvec {
 namespace {
 
 /// A resized coordinate: between `index` and `next`, `fraction` of the way.
-struct Sample {
+struct Blend {
   int index;
   int next;
   float fraction;
 };
 
-std::vector<Sample> corner_aligned_samples(int from, int to) {
+std::vector<Blend> corner_aligned_blends(int from, int to) {
   const float scale = to == 1 ? 0.0F : static_cast<float>(from - 1) / static_cast<float>(to - 1);
-  std::vector<Sample> samples;
+  std::vector<Blend> blends;
   for (int i = 0; i < to; ++i) {
     const float position = static_cast<float>(i) * scale;
     const int index = std::min(static_cast<int>(position), from - 1);
-    samples.push_back({index, std::min(index + 1, from - 1), position - static_cast<float>(index)});
+    blends.push_back({index, std::min(index + 1, from - 1), position - static_cast<float>(index)});
   }
-  return samples;
+  return blends;
 }
 
-Image to_luma(const Image& image) {
-  Image luma = make_tensor<uint8_t>({shape_of(image).height, shape_of(image).width, 1});
-  const uint8_t* rgb = image.data();
+Image to_luma(ImageView image) {
+  Image luma = make_tensor<uint8_t>({image.shape.height, image.shape.width, 1});
+  const uint8_t* rgb = image.data;
   for (uint8_t& value : elements(luma)) {
     value = static_cast<uint8_t>((77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2]) >> 8);
     rgb += 3;
@@ -34,13 +34,13 @@ Image to_luma(const Image& image) {
 }
 
 template <size_t kChannels>
-void resize_row(const uint8_t* row, std::span<const Sample> columns, float* out) {
+void resize_row(const uint8_t* row, std::span<const Blend> columns, float* out) {
   static const auto levels = [] {
     std::array<float, 256> table{};
     for (size_t i = 0; i < table.size(); ++i) table[i] = static_cast<float>(static_cast<double>(i) / 255);
     return table;
   }();
-  for (const Sample column : columns) {
+  for (const Blend column : columns) {
     for (size_t c = 0; c < kChannels; ++c) {
       *out++ = (1 - column.fraction) * levels[row[column.index * kChannels + c]] +
                column.fraction * levels[row[column.next * kChannels + c]];
@@ -62,15 +62,15 @@ Placement place_image(Shape image, Shape input, Resize mode) {
   return {(input.width - width) / 2, (input.height - height) / 2, width, height};
 }
 
-FloatTensor fit_image(const Image& image, Shape input, Resize mode) {
-  const Shape source = shape_of(image);
+FloatTensor fit_image(ImageView image, Shape input, Resize mode) {
+  const Shape source = image.shape;
   if (input.channels == 1 && source.channels == 3) return fit_image(to_luma(image), input, mode);
   require(source.size() > 0 && input.channels == source.channels && (input.channels == 1 || input.channels == 3),
           "the network takes {} channels, which a {} picture cannot fill", input.channels, source.text());
   const Placement place = place_image(source, input, mode);
-  std::vector<Sample> columns = corner_aligned_samples(source.width, place.width);
+  std::vector<Blend> columns = corner_aligned_blends(source.width, place.width);
   columns.back() = {source.width - 1, source.width - 1, 0};
-  const std::vector<Sample> rows = corner_aligned_samples(source.height, place.height);
+  const std::vector<Blend> rows = corner_aligned_blends(source.height, place.height);
 
   FloatTensor result = make_tensor<float>(input);
   std::fill_n(result.data(), result.size(), 0.5F);
@@ -78,9 +78,9 @@ FloatTensor fit_image(const Image& image, Shape input, Resize mode) {
   std::vector<float> lower(upper.size());
   const auto resize_one = input.channels == 3 ? resize_row<3> : resize_row<1>;
   for (int y = 0; y < place.height; ++y) {
-    const Sample row = rows[y];
-    resize_one(&image(row.index, 0, 0), columns, upper.data());
-    resize_one(&image(row.next, 0, 0), columns, lower.data());
+    const Blend row = rows[y];
+    resize_one(image.row(row.index), columns, upper.data());
+    resize_one(image.row(row.next), columns, lower.data());
     // Darknet leaves the second term out of the last row, even when rounding gives it nearly all the weight.
     const float lower_weight = y == place.height - 1 ? 0 : row.fraction;
     float* out = &result(place.top + y, place.left, 0);
@@ -116,7 +116,16 @@ Tensor quantize_input(const FloatTensor& values, const Quantization& quantizatio
   return bytes;
 }
 
-Tensor preprocess(const Model& model, const Image& image) {
+FloatTensor dequantize(const Tensor& bytes, const Quantization& quantization) {
+  FloatTensor values = make_tensor<float>(shape_of(bytes));
+  for_each_position(shape_of(bytes), [&](Position at) {
+    values(at.y, at.x, at.channel) =
+        static_cast<float>(quantization.centred(bytes(at.y, at.x, at.channel)) * quantization.scales[at.channel]);
+  });
+  return values;
+}
+
+Tensor preprocess(const Model& model, ImageView image) {
   return quantize_input(fit_image(image, model.input().shape, model.resize), model.input().quantization);
 }
 

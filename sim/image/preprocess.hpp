@@ -16,12 +16,14 @@ struct Placement {
 Placement place_image(Shape image, Shape input, Resize mode);
 
 /// Values in 0..1, resized with Darknet's float arithmetic bit for bit. A one-channel network gets the luma.
-FloatTensor fit_image(const Image& image, Shape input, Resize mode);
+FloatTensor fit_image(ImageView image, Shape input, Resize mode);
 
 /// Rounds to nearest with ties upward, and saturates.
 Tensor quantize_input(const FloatTensor& values, const Quantization& quantization);
 
+FloatTensor dequantize(const Tensor& bytes, const Quantization& quantization);
+
 /// From decoded pixels to the model's input bytes.
-Tensor preprocess(const Model& model, const Image& image);
+Tensor preprocess(const Model& model, ImageView image);
 
 }  // namespace goldvec

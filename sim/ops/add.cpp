@@ -42,7 +42,7 @@ std::vector<Term> add_terms(const Layer& layer, std::span<const Shape>, Position
 void quantize_add(const LayerQuantizer& quantizer, Layer& layer) {
   // Two 21-bit multipliers times 9-bit operands still fit the 32-bit sum.
   constexpr int kMultiplierBits = 21;
-  const std::vector<double> outputs = quantizer.stage_scales(layer);
+  const std::vector<double> outputs = quantizer.stage_scales();
   std::vector<double> ratios;
   for (const int input : {0, 1}) {
     for (size_t c = 0; c < outputs.size(); ++c) ratios.push_back(quantizer.input(input).scales[c] / outputs[c]);

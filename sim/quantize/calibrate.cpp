@@ -1,70 +1,70 @@
 #include "goldvec/sim/quantize/calibrate.hpp"
 
-#include <mutex>
-
 #include "goldvec/sim/float/run_float.hpp"
-#include "goldvec/sim/image/preprocess.hpp"
-#include "goldvec/sim/image/synthetic.hpp"
 #include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/quantize/head_values.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
-namespace {
 
-std::vector<Range> channel_ranges(const FloatTensor& tensor) {
-  const size_t channels = tensor.shape(2);
-  std::vector<float> low(channels);
-  std::vector<float> high(channels);
-  for (const float* pixel = tensor.data(); pixel != tensor.data() + tensor.size(); pixel += channels) {
-    for (size_t c = 0; c < channels; ++c) {
-      low[c] = std::min(low[c], pixel[c]);
-      high[c] = std::max(high[c], pixel[c]);
-    }
-  }
-  std::vector<Range> ranges;
-  for (size_t c = 0; c < channels; ++c) ranges.push_back({low[c], high[c]});
-  return ranges;
+void Distribution::merge(const Distribution& other) {
+  low_ = std::min(low_, other.low_);
+  high_ = std::max(high_, other.high_);
+  std::transform(counts_.begin(), counts_.end(), other.counts_.begin(), counts_.begin(), std::plus{});
 }
 
-}  // namespace
-
-CalibrationSet calibration_pictures(const Network& network, std::span<const fs::path> paths) {
-  if (paths.empty()) {
-    constexpr size_t kCount = 8;
-    return {kCount, [&network](size_t i) { return synthetic_input(network.input().shape, i); },
-            fmt::format("{} generated pictures", kCount)};
+std::vector<std::pair<double, double>> Distribution::shares() const {
+  const auto total = static_cast<double>(std::accumulate(counts_.begin(), counts_.end(), uint64_t{0}));
+  std::vector<std::pair<double, double>> result;
+  for (uint32_t i = 0; i < counts_.size(); ++i) {
+    if (counts_[i] == 0) continue;
+    // The last bin has no end, so it stands for the extreme.
+    const float middle =
+        i / 2 == kBins - 1 ? INFINITY : std::bit_cast<float>((2 * (i / 2 + kFirstBin) + 1) << (kDroppedBits - 1));
+    result.emplace_back(std::clamp(i % 2 == 0 ? middle : -middle, low_, high_),
+                        static_cast<double>(counts_[i]) / total);
   }
-  const std::vector<fs::path> files = expand_folders(paths, kImageExtensions);
-  return {
-      files.size(),
-      [&network, files](size_t i) { return fit_image(read_image(files[i]), network.input().shape, network.resize); },
-      fmt::format("{} picture{}", files.size(), files.size() == 1 ? "" : "s")};
+  return result;
 }
 
-Ranges calibrate(const Network& network, const CalibrationSet& set) {
-  require(set.count > 0, "calibration needs at least one input");
-  Ranges ranges(network.size());
-  std::mutex guard;
-  const auto record = [&](int layer, const FloatTensor& output) {
-    if (layer > 0 && !network.layers[layer].op->accumulates()) return;
-    const std::vector<Range> seen = channel_ranges(output);
-    const std::scoped_lock lock(guard);
-    ranges[layer].resize(seen.size());
-    for (size_t c = 0; c < seen.size(); ++c) {
-      require(std::isfinite(seen[c].width()), "layer {} overflows in float; the weights do not fit this network",
-              network.layers[layer].name);
-      ranges[layer][c].include(seen[c]);
-    }
-  };
-  const size_t workers = std::min<size_t>(thread_count(), set.count);
-  parallel_for(workers, [&](size_t worker) {
+Distributions calibrate(const Network& network, const Samples& samples, bool saturates) {
+  struct Workspace {
     std::vector<FloatTensor> tensors;
-    for (size_t i = worker; i < set.count; i += workers) {
-      run_float(network, set.input(i), tensors, record);
-      record(0, tensors[0]);
-    }
+    Distributions seen;
+  };
+  Pool<Workspace> workspaces;
+  Progress progress("calibrating", samples.size());
+  parallel_for(samples.size(), [&](size_t i) {
+    const auto workspace = workspaces.borrow();
+    workspace->seen.resize(network.size());
+    const auto record = [&](int layer, const FloatTensor& output) {
+      if (layer > 0 && !network.layers[layer].op->accumulates()) return;
+      std::vector<Distribution>& channels = workspace->seen[layer];
+      channels.resize(output.shape(2));
+      for (const float* value = output.data(); value != output.data() + output.size();) {
+        for (Distribution& channel : channels) channel.add(*value++);
+      }
+      for (const Distribution& channel : channels) {
+        require(std::isfinite(channel.range().width()),
+                "layer {} overflows in float; the weights do not fit this network", network.layers[layer].name);
+      }
+    };
+    run_float(network, samples.load(i).fitted(network.input().shape, network.resize), workspace->tensors,
+              [&](int layer, const FloatTensor& output) {
+                const Head* head = saturates ? sole_box_head(network, layer) : nullptr;
+                head == nullptr ? record(layer, output) : record(layer, limit_to_decoded_range(*head, output));
+              });
+    record(0, workspace->tensors[0]);
+    progress.step();
   });
-  return ranges;
+  Distributions merged = std::move(workspaces.all()[0]->seen);
+  for (const auto& workspace : workspaces.all().subspan(1)) {
+    for (int i = 0; i < network.size(); ++i) {
+      for (size_t c = 0; c < merged[i].size(); ++c) merged[i][c].merge(workspace->seen[i][c]);
+    }
+  }
+  return merged;
 }
 
 }  // namespace goldvec

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <functional>
-#include <string>
+#include <bit>
 
 #include "goldvec/sim/graph/network.hpp"
-#include "goldvec/sim/support/files.hpp"
+#include "goldvec/sim/image/samples.hpp"
 
 namespace goldvec {
-
-/// Inputs to measure ranges on, made on demand so that they need not fit in memory together.
-struct CalibrationSet {
-  size_t count = 0;
-  std::function<FloatTensor(size_t)> input;
-  std::string description;
-};
-
-/// Pictures and folders of pictures. With no paths, generated pictures stand in. Keeps a reference to `network`.
-CalibrationSet calibration_pictures(const Network& network, std::span<const fs::path> paths);
 
 /// Always includes 0, which padding and zero points need.
 struct Range {
@@ -27,9 +16,38 @@ struct Range {
   void include(Range other) { *this = {std::min(low, other.low), std::max(high, other.high)}; }
 };
 
-/// Per layer and channel, the range of the output before its activation. Layers that only move values have none.
-using Ranges = std::vector<std::vector<Range>>;
+/// The values that one channel took. Its bins are the top bits of a float, so they need no range in advance.
+class Distribution {
+ public:
+  void add(float value) {
+    const auto bits = std::bit_cast<uint32_t>(value);
+    ++counts_[std::clamp(static_cast<int>(bits << 1 >> (kDroppedBits + 1)) - kFirstBin, 0, kBins - 1) * 2 +
+              (bits >> 31)];
+    low_ = std::min(low_, value);
+    high_ = std::max(high_, value);
+  }
 
-Ranges calibrate(const Network& network, const CalibrationSet& set);
+  void merge(const Distribution& other);
+  Range range() const { return {low_, high_}; }
+
+  /// The middle of each bin that holds anything, and its share of all values.
+  std::vector<std::pair<double, double>> shares() const;
+
+ private:
+  /// Eight bins an octave, for magnitudes from 2^-16 to 2^16.
+  static constexpr int kDroppedBits = 20;
+  static constexpr int kFirstBin = (127 - 16) * 8;
+  static constexpr int kBins = 32 * 8;
+
+  float low_ = 0;
+  float high_ = 0;
+  std::array<uint64_t, 2 * kBins> counts_{};
+};
+
+/// Per layer and channel, the output before its activation. Layers that only move values have none.
+using Distributions = std::vector<std::vector<Distribution>>;
+
+/// If the hardware `saturates`, a head's logits are recorded only as far out as decoding tells them apart.
+Distributions calibrate(const Network& network, const Samples& samples, bool saturates);
 
 }  // namespace goldvec

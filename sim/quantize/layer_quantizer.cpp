@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "goldvec/sim/quantize/scales.hpp"
-
 namespace goldvec {
 namespace {
 
@@ -55,44 +53,84 @@ std::pair<int32_t, int> to_slope(double slope) {
   return {fixed.multipliers[0], fixed.shift};
 }
 
-Quantization LayerQuantizer::stage_quantization(const Layer& layer) const {
-  if (!needs_table(source.activation)) return layer.quantization;
+Quantization LayerQuantizer::stage_quantization() const {
+  if (!needs_table(source.activation)) return scales.of(index);
   Range whole;
-  for (const Range range : ranges) whole.include(range);
+  for (const Distribution& channel : seen) whole.include(channel.range());
   if (arithmetic.overflow != Overflow::wrap) {
     // The functions are flat out there, so saturating costs nothing and leaves finer steps.
     constexpr double kFlat = 8;
     whole.low = std::max(whole.low, -kFlat);
     if (source.activation == Activation::logistic) whole.high = std::min(whole.high, kFlat);
   }
-  Quantization index = cover(std::array{whole}, arithmetic);
-  index.scales.resize(layer.shape.channels, index.scales[0]);
-  return index;
+  Quantization entries = cover(std::array{whole}, arithmetic);
+  entries.scales.resize(source.shape.channels, entries.scales[0]);
+  return entries;
 }
 
 void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer) const {
-  const Quantization rounded = stage_quantization(layer);
+  if (arithmetic.multiplier_bits == 0 && !needs_table(source.activation)) {
+    // The finest scales that one shift alone reaches.
+    const std::vector<double> least = stage_scales();
+    int shift = 0;
+    for (size_t c = 0; c < steps.size(); ++c)
+      shift = std::max(shift, static_cast<int>(std::ceil(std::log2(least[c] / steps[c]))));
+    std::vector<double> reached;
+    for (const double step : steps) reached.push_back(std::ldexp(step, shift));
+    scales.widen(index, reached);
+  }
+  const Quantization rounded = stage_quantization();
   std::vector<double> ratios;
   for (size_t c = 0; c < steps.size(); ++c) ratios.push_back(steps[c] / rounded.scales[c]);
-  // The scales were chosen to make this 1 where the hardware has no multiplier; a forced ratio still has to be right.
+  // Without a multiplier this is 1, unless an earlier layer settled the scale; the result must then still be right.
   const FixedPoint fixed = to_fixed_point(ratios, arithmetic.multiplier_bits == 0 ? 24 : arithmetic.multiplier_bits);
   layer.stage.multiplier = fixed.multipliers;
   layer.stage.shift.assign(steps.size(), fixed.shift);
-  complete_stage(rounded, steps, layer);
+  complete_stage(rounded, layer);
 }
 
-std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, Layer& layer) const {
-  const Quantization rounded = stage_quantization(layer);
-  std::vector<double> ratios;
-  for (size_t c = 0; c < least.size(); ++c) {
-    // A dead filter must not get steps so fine that its bias overflows or its shift runs out.
-    const double step = std::max(least[c], std::abs(source.bias[c]) * 0x1p-24);
-    ratios.push_back(std::max(step / rounded.scales[c], 0x1p-24));
+/// Where all channels share one ratio of step to scale, a filter with large weights forces coarse steps on the rest,
+/// unless its own output gets a coarser scale. This picks the ratio that adds the least noise in all.
+void LayerQuantizer::balance_shared_ratio(std::span<const double> least, std::span<const double> noise) const {
+  const std::vector<double> finest = stage_scales();
+  const auto largest_ratio = [&](std::span<const double> outputs) {
+    double ratio = 0x1p-24;
+    for (size_t c = 0; c < least.size(); ++c) ratio = std::max(ratio, least[c] / outputs[c]);
+    return arithmetic.multiplier_bits == 0 ? std::exp2(std::ceil(std::log2(ratio))) : ratio;
+  };
+  std::vector<double> best = finest;
+  double least_noise = std::numeric_limits<double>::infinity();
+  for (int halvings = 0; halvings < 10; ++halvings) {
+    // The margin keeps rounding error from tipping a ratio over its power of two.
+    const double aim = std::ldexp(largest_ratio(finest), -halvings) * (1 - 1e-9);
+    std::vector<double> outputs;
+    for (const double step : least) outputs.push_back(step / aim);
+    outputs = scales.widened(index, outputs);
+    const double ratio = largest_ratio(outputs);
+    double total = 0;
+    for (size_t c = 0; c < least.size(); ++c)
+      total += sensitivity[c] * std::pow(outputs[c], 2) * (1.0 / 12 + ratio * ratio * noise[c]);
+    if (total >= least_noise) continue;
+    least_noise = total;
+    best = outputs;
   }
-  const double largest = *std::max_element(ratios.begin(), ratios.end());
+  scales.widen(index, best);
+}
+
+std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, std::span<const double> noise,
+                                                   Layer& layer) const {
+  // A dead filter must not get steps so fine that its bias overflows or its shift runs out.
+  for (size_t c = 0; c < least.size(); ++c) least[c] = std::max(least[c], std::abs(source.bias[c]) * 0x1p-24);
   const bool shift_per_channel = arithmetic.shifts == Granularity::channel;
+  const bool ratio_per_channel =
+      shift_per_channel || (arithmetic.scales == Granularity::channel && arithmetic.multiplier_bits > 0);
+  if (!ratio_per_channel && !needs_table(source.activation)) balance_shared_ratio(least, noise);
+  const Quantization rounded = stage_quantization();
+  std::vector<double> ratios;
+  for (size_t c = 0; c < least.size(); ++c) ratios.push_back(std::max(least[c] / rounded.scales[c], 0x1p-24));
+  const double largest = *std::max_element(ratios.begin(), ratios.end());
   for (size_t c = 0; c < least.size(); ++c) {
-    const double ratio = arithmetic.scales == Granularity::channel || shift_per_channel ? ratios[c] : largest;
+    const double ratio = ratio_per_channel ? ratios[c] : largest;
     const int shift = longest_shift(shift_per_channel ? ratio : largest, arithmetic.multiplier_bits);
     double multiplier = std::ceil(std::ldexp(ratio, shift));
     if (arithmetic.multiplier_bits == 0) multiplier = std::exp2(std::ceil(std::log2(multiplier)));
@@ -100,28 +138,30 @@ std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, La
     layer.stage.shift.push_back(shift);
     least[c] = std::ldexp(multiplier, -shift) * rounded.scales[c];
   }
-  complete_stage(rounded, least, layer);
+  complete_stage(rounded, layer);
   return least;
 }
 
-void LayerQuantizer::complete_stage(const Quantization& rounded, std::span<const double> steps, Layer& layer) const {
+void LayerQuantizer::set_biases(std::span<const double> biases, std::span<const double> steps, Layer& layer) const {
+  const std::vector<double> outputs = stage_scales();
+  for (size_t c = 0; c < biases.size(); ++c)
+    layer.stage.bias[c] =
+        to_int32(biases[c] / (layer.stage.bias_place == Place::before ? steps[c] : outputs[c]), "bias");
+}
+
+void LayerQuantizer::complete_stage(const Quantization& rounded, Layer& layer) const {
   OutputStage& stage = layer.stage;
   stage.activation = source.activation;
   stage.bias_place = arithmetic.bias_place;
   stage.activation_place = arithmetic.activation_place.value_or(arithmetic.bias_place);
-  stage.rounding = arithmetic.rounding;
-  stage.overflow = arithmetic.overflow;
+
   stage.type = static_cast<const ByteType&>(rounded);
-  stage.bias.assign(steps.size(), 0);
-  for (size_t c = 0; c < source.bias.size(); ++c) {
-    stage.bias[c] =
-        to_int32(source.bias[c] / (stage.bias_place == Place::before ? steps[c] : rounded.scales[c]), "bias");
-  }
+  stage.bias.assign(stage.shift.size(), 0);
   fit_activation(slope_of(source, arithmetic), stage);
-  const Quantization& output = layer.quantization;
-  for (int index = 0; needs_table(source.activation) && index < 256; ++index) {
-    const double real = activate(source.activation, 0, rounded.centred(static_cast<int8_t>(index)) * rounded.scales[0]);
-    const Overflow rule = stage.overflow == Overflow::wrap ? Overflow::saturate : stage.overflow;
+  const Quantization output = scales.of(index);
+  for (int entry = 0; needs_table(source.activation) && entry < 256; ++entry) {
+    const double real = activate(source.activation, 0, rounded.centred(static_cast<int8_t>(entry)) * rounded.scales[0]);
+    const Overflow rule = arithmetic.overflow == Overflow::wrap ? Overflow::saturate : arithmetic.overflow;
     stage.table.push_back(
         static_cast<int8_t>(apply_overflow(std::llround(real / output.scales[0]) + output.zero_point, rule, output)));
   }

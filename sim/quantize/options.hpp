@@ -17,7 +17,7 @@ constexpr auto names(Symmetry) { return name_list("symmetric", "asymmetric"); }
 struct Arithmetic {
   std::string_view name;
   int multiplier_bits = 24;                   ///< 0 for no multiplier, only a shift
-  Granularity scales = Granularity::channel;  ///< of activations, weights and multipliers
+  Granularity scales = Granularity::channel;  ///< of multipliers, and of the network's outputs
   Granularity shifts = Granularity::layer;
   Symmetry activations = Symmetry::asymmetric;  ///< symmetric ones have zero point 0
   Rounding rounding = Rounding::half_up;
@@ -30,6 +30,19 @@ struct Arithmetic {
 inline constexpr std::array kArithmetics{
     Arithmetic{.name = "scaled"},
     Arithmetic{.name = "shift", .multiplier_bits = 0, .scales = Granularity::layer, .activations = Symmetry::symmetric},
+};
+
+enum class Method {
+  fitted,  ///< fit each layer's weights and biases to the calibration inputs
+  ranges,  ///< only measure ranges on them, and round each weight to nearest
+};
+constexpr auto names(Method) { return name_list("fitted", "ranges"); }
+
+struct QuantizeOptions {
+  Arithmetic arithmetic = kArithmetics[0];
+  Method method = Method::fitted;
+  /// "N" for every layer, or "LAYER=N"; later ones win.
+  std::vector<std::string> weight_bits{};
 };
 
 }  // namespace goldvec

@@ -6,8 +6,8 @@
 
 namespace goldvec {
 
-/// Measures the float network on `calibration` and returns its validated integer model.
-Model quantize(const Network& network, const CalibrationSet& calibration,
-               const Arithmetic& arithmetic = kArithmetics[0]);
+/// Measures the float network on `calibration` and returns its validated integer model. With no samples, generated
+/// pictures set the ranges and nothing is fitted to them.
+Model quantize(const Network& network, const Samples& calibration, const QuantizeOptions& options = {});
 
 }  // namespace goldvec

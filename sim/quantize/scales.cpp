@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/quantize/clipping.hpp"
+#include "goldvec/sim/support/parallel.hpp"
 
 namespace goldvec {
 namespace {
@@ -38,9 +40,18 @@ struct Ties {
   Ties(const Network& network, const Arithmetic& arithmetic) : first_channel{0}, zero_points(network.size()) {
     for (const FloatLayer& layer : network.layers) first_channel.push_back(first_channel.back() + layer.shape.channels);
     scales = DisjointSets(first_channel.back());
+    const std::vector<int> last_reader = network.last_readers();
     for (int i = 0; i < network.size(); ++i) {
       const FloatLayer& layer = network.layers[i];
-      if (i == 0 || arithmetic.scales == Granularity::layer || needs_table(layer.activation)) join_channels(i);
+      // A hidden channel's scale is no more than a factor moved between two layers' weights, so any hardware allows it.
+      const bool is_output = last_reader[i] == network.size();
+      const bool uniform =
+          is_output || layer.is(ops::avgpool) || (layer.is(ops::add) && arithmetic.multiplier_bits > 0);
+      if (i == 0 || needs_table(layer.activation) || (uniform && arithmetic.scales == Granularity::layer))
+        join_channels(i);
+      if (uniform && arithmetic.scales == Granularity::layer && !layer.is(ops::conv)) {
+        for (const int source : layer.inputs) join_channels(source);
+      }
       // Without multipliers, an add can only sum tensors of one scale.
       const bool plain_add = layer.is(ops::add) && arithmetic.multiplier_bits == 0 && !needs_table(layer.activation);
       if (layer.op->accumulates() && !plain_add) continue;
@@ -78,42 +89,6 @@ struct Ties {
   }
 };
 
-Range after_activation(const FloatLayer& layer, Range before) {
-  // Mish and swish dip between the ends.
-  const int steps = needs_table(layer.activation) ? 256 : 1;
-  Range after;
-  for (int i = 0; i <= steps; ++i) {
-    const double value = activate(layer.activation, layer.leaky_slope, before.low + before.width() * i / steps);
-    after.include({value, value});
-  }
-  return after;
-}
-
-/// The ranges that a layer's channels should cover. A channel that was quiet on a few pictures may wake on another,
-/// so each is widened towards the whole tensor's range, and more so the fewer pictures there were.
-std::vector<Range> wanted_ranges(const FloatLayer& layer, std::vector<Range> ranges, size_t inputs_seen) {
-  Range whole;
-  for (Range& range : ranges) whole.include(range = after_activation(layer, range));
-  if (layer.is(ops::input)) {
-    // Pictures span 0..1 however dark the calibration set is.
-    if (whole.low == 0) whole.include({0, 1});
-    std::fill(ranges.begin(), ranges.end(), whole);
-    return ranges;
-  }
-  const double doubt = 1 / std::sqrt(static_cast<double>(inputs_seen));
-  for (Range& range : ranges) {
-    range.low = std::max(whole.low, range.low * (1 + doubt) + whole.low * doubt / 4);
-    range.high = std::min(whole.high, range.high * (1 + doubt) + whole.high * doubt / 4);
-  }
-  return ranges;
-}
-
-/// The smallest scale above `least` that an average pool reaches with a shift alone.
-double scale_after_shift(double input_scale, int taps, double least) {
-  const double step = input_scale / taps;
-  return std::ldexp(step, std::max(0, static_cast<int>(std::ceil(std::log2(least / step)))));
-}
-
 }  // namespace
 
 Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic) {
@@ -142,39 +117,64 @@ Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic) 
   return best;
 }
 
-std::vector<Quantization> choose_scales(const Network& network, const Ranges& ranges, size_t inputs_seen,
-                                        const Arithmetic& arithmetic) {
+Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_seen, const Arithmetic& arithmetic)
+    : zero_points_(network.size()), shared_of_(network.size()) {
   Ties ties(network, arithmetic);
   // For each family of tensors with one zero point, the range of each set of channels with one scale.
   std::map<int, std::map<int, Range>> families;
+  std::vector<std::vector<Range>> wanted(network.size());
+  const std::vector<int> last_reader = network.last_readers();
+  parallel_for(wanted.size(), [&](size_t i) {
+    // A clipped value would wrap; and an output's rare, large values are the very objects that it finds.
+    const bool may_clip = arithmetic.overflow != Overflow::wrap && last_reader[i] < network.size();
+    wanted[i] = choose_ranges(network.layers[i], seen[i], inputs_seen, arithmetic.activations, may_clip);
+  });
   for (int i = 0; i < network.size(); ++i) {
     int channel = ties.first_channel[i];
-    for (const Range range : wanted_ranges(network.layers[i], ranges[i], inputs_seen)) {
+    for (const Range range : wanted[i]) {
       families[ties.zero_points.root(i)][ties.scales.root(channel++)].include(range);
     }
   }
-  std::vector<Quantization> result(network.size());
-  std::vector<double> scales(ties.first_channel.back());
+  shared_.resize(ties.first_channel.back());
   for (const auto& [first_layer, members] : families) {
     std::vector<Range> member_ranges;
     for (const auto& member : members) member_ranges.push_back(member.second);
     const Quantization family = cover(member_ranges, arithmetic);
-    result[first_layer].zero_point = family.zero_point;
+    zero_points_[first_layer] = family.zero_point;
     auto scale = family.scales.begin();
-    for (const auto& member : members) scales[member.first] = *scale++;
+    for (const auto& member : members) shared_[member.first].scale = *scale++;
   }
   for (int i = 0; i < network.size(); ++i) {
-    const FloatLayer& layer = network.layers[i];
-    result[i].zero_point = result[ties.zero_points.root(i)].zero_point;
-    for (int c = 0; c < layer.shape.channels; ++c) {
-      const int root = ties.scales.root(ties.first_channel[i] + c);
-      if (layer.is(ops::avgpool) && arithmetic.multiplier_bits == 0 && root == ties.first_channel[i] + c) {
-        scales[root] = scale_after_shift(result[layer.inputs[0]].scales[c], layer.window.taps(), scales[root]);
-      }
-      result[i].scales.push_back(scales[root]);
-    }
+    zero_points_[i] = zero_points_[ties.zero_points.root(i)];
+    for (int c = ties.first_channel[i]; c < ties.first_channel[i + 1]; ++c)
+      shared_of_[i].push_back(ties.scales.root(c));
   }
+}
+
+Quantization Scales::of(int layer) const {
+  Quantization quantization{{true, zero_points_[layer]}, {}};
+  for (const int shared : shared_of_[layer]) quantization.scales.push_back(shared_[shared].scale);
+  return quantization;
+}
+
+std::vector<double> Scales::widened(int layer, std::span<const double> wanted) const {
+  std::map<int, double> largest;
+  for (size_t c = 0; c < wanted.size(); ++c) {
+    const int shared = shared_of_[layer][c];
+    largest[shared] = std::max({largest[shared], shared_[shared].scale, shared_[shared].settled ? 0 : wanted[c]});
+  }
+  std::vector<double> result;
+  for (const int shared : shared_of_[layer]) result.push_back(largest[shared]);
   return result;
+}
+
+void Scales::widen(int layer, std::span<const double> wanted) {
+  const std::vector<double> result = widened(layer, wanted);
+  for (size_t c = 0; c < result.size(); ++c) shared_[shared_of_[layer][c]].scale = result[c];
+}
+
+void Scales::settle(int layer) {
+  for (const int shared : shared_of_[layer]) shared_[shared].settled = true;
 }
 
 }  // namespace goldvec

@@ -9,7 +9,28 @@ namespace goldvec {
 Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic);
 
 /// Every tensor's quantization. Tensors joined by layers that move bytes agree, so those layers need no arithmetic.
-std::vector<Quantization> choose_scales(const Network& network, const Ranges& ranges, size_t inputs_seen,
-                                        const Arithmetic& arithmetic);
+/// Layers are quantized in order, and the first to write a channel may still widen its scale.
+class Scales {
+ public:
+  Scales(const Network& network, const Distributions& seen, size_t inputs_seen, const Arithmetic& arithmetic);
+
+  Quantization of(int layer) const;
+
+  /// What of(layer) would give after widen(layer, wanted).
+  std::vector<double> widened(int layer, std::span<const double> wanted) const;
+  /// Raises each scale that is not settled to at least `wanted`, in every channel that shares it.
+  void widen(int layer, std::span<const double> wanted);
+  void settle(int layer);
+
+ private:
+  struct Shared {
+    double scale = 0;
+    bool settled = false;
+  };
+
+  std::vector<int32_t> zero_points_;
+  std::vector<std::vector<int>> shared_of_;  ///< per layer and channel
+  std::vector<Shared> shared_;
+};
 
 }  // namespace goldvec

@@ -1,38 +1,34 @@
 #include "goldvec/sim/quantize/weights.hpp"
 
-#include <cmath>
+#include "goldvec/sim/quantize/filter_fit.hpp"
+#include "goldvec/sim/support/parallel.hpp"
 
 namespace goldvec {
 
 void quantize_convolution(const LayerQuantizer& quantizer, Layer& layer) {
-  constexpr double kLargest = 127;
-  const auto& trained = quantizer.source.weights;
-  const size_t filters = trained.shape(0);
-  const size_t channels = trained.shape(3);
-  const size_t filter_size = trained.size() / filters;
-  // Calls visit(index, weight times the scale of its input channel) for each weight of a filter.
-  const auto for_each_folded = [&](size_t filter, auto visit) {
-    const double* scales = &quantizer.input(0).scales[filter / (filters / layer.groups) * channels];
-    for (size_t tap = filter * filter_size; tap < (filter + 1) * filter_size; tap += channels) {
-      for (size_t c = 0; c < channels; ++c) visit(tap + c, trained.data()[tap + c] * scales[c]);
-    }
-  };
+  const int limit = (1 << (quantizer.weight_bits - 1)) - 1;
+  const size_t filters = layer.shape.channels;
+  const size_t per_group = filters / layer.groups;
+  std::vector<std::optional<FilterFit>> fits(layer.groups);
   std::vector<double> least(filters);
-  for (size_t filter = 0; filter < filters; ++filter) {
-    double largest = 0;
-    for_each_folded(filter, [&](size_t, double weight) { largest = std::max(largest, std::abs(weight)); });
-    least[filter] = largest / kLargest;
-  }
+  std::vector<double> noise(filters);
+  parallel_for(fits.size(), [&](size_t group) {
+    const FilterFit& fit = fits[group].emplace(quantizer.source, quantizer.index, quantizer.input(0),
+                                               static_cast<int>(group), quantizer.frontier);
+    for (size_t i = 0; i < per_group; ++i) least[group * per_group + i] = fit.largest(static_cast<int>(i)) / limit;
+    std::fill_n(&noise[group * per_group], per_group, fit.rounding_noise());
+  });
   Weights& weights = layer.weights;
-  weights.scales = quantizer.fit_free_steps(least, layer);
+  weights.scales = quantizer.fit_free_steps(least, noise, layer);
   weights.zero_points.assign(filters, 0);
-  weights.values.resize(trained.shape());
-  int8_t* values = weights.values.data();
-  for (size_t filter = 0; filter < filters; ++filter) {
-    const double inverse = 1 / weights.scales[filter];
-    for_each_folded(filter,
-                    [&](size_t i, double weight) { values[i] = static_cast<int8_t>(std::lrint(weight * inverse)); });
-  }
+  weights.values.resize(quantizer.source.weights.shape());
+  std::vector<double> biases(filters);
+  parallel_for(fits.size(), [&](size_t group) {
+    const size_t first = group * per_group;
+    fits[group]->round(std::span(weights.scales).subspan(first, per_group), limit, &weights.values(first, 0, 0, 0),
+                       std::span(biases).subspan(first, per_group));
+  });
+  quantizer.set_biases(biases, weights.scales, layer);
 }
 
 }  // namespace goldvec

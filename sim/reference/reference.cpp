@@ -21,7 +21,7 @@ Hwc<T> tabulate(const Model& model, int index, const Inputs& inputs, Element ele
 }  // namespace
 
 std::vector<Operand> operands(const Model& model, const Layer& layer, const Inputs& inputs) {
-  require_inputs(model, layer, inputs);
+  require_inputs(layer, model.input_shapes(layer), inputs);
   std::vector<Operand> result;
   for (const ByteType type : model.input_types(layer)) {
     const Tensor* tensor = inputs[result.size()];

@@ -34,6 +34,17 @@ std::string extension_of(const fs::path& path) {
   return path.has_extension() ? lower(path.extension().string().substr(1)) : "";
 }
 
+std::vector<fs::path> list_folder(const fs::path& folder, std::span<const std::string_view> extensions) {
+  std::vector<fs::path> files;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const bool hidden = entry.path().filename().string().starts_with('.');
+    const bool wanted = std::count(extensions.begin(), extensions.end(), extension_of(entry.path())) > 0;
+    if (wanted && !hidden && !entry.is_directory()) files.push_back(entry.path());
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
 std::vector<fs::path> expand_folders(std::span<const fs::path> paths, std::span<const std::string_view> extensions) {
   std::vector<fs::path> files;
   for (const fs::path& path : paths) {
@@ -42,14 +53,9 @@ std::vector<fs::path> expand_folders(std::span<const fs::path> paths, std::span<
       files.push_back(path);
       continue;
     }
-    const auto first = std::ssize(files);
-    for (const auto& entry : fs::directory_iterator(path)) {
-      const bool hidden = entry.path().filename().string().starts_with('.');
-      const bool wanted = std::count(extensions.begin(), extensions.end(), extension_of(entry.path())) > 0;
-      if (wanted && !hidden && !entry.is_directory()) files.push_back(entry.path());
-    }
-    require(std::ssize(files) > first, "{}: the folder holds no {} file", path.string(), fmt::join(extensions, ", "));
-    std::sort(files.begin() + first, files.end());
+    const std::vector<fs::path> listed = list_folder(path, extensions);
+    require(!listed.empty(), "{}: the folder holds no {} file", path.string(), fmt::join(extensions, ", "));
+    files.insert(files.end(), listed.begin(), listed.end());
   }
   return files;
 }

@@ -19,7 +19,10 @@ std::string read_file(const fs::path& path, uint64_t limit = uint64_t{1} << 30);
 /// In lower case and without the dot.
 std::string extension_of(const fs::path& path);
 
-/// Replaces each folder by its files that have one of `extensions`, in name order.
+/// The folder's files that have one of `extensions` and are not hidden, in name order.
+std::vector<fs::path> list_folder(const fs::path& folder, std::span<const std::string_view> extensions);
+
+/// Replaces each folder by those files, of which it must have some.
 std::vector<fs::path> expand_folders(std::span<const fs::path> paths, std::span<const std::string_view> extensions);
 
 /// Rejects an output that would replace one of the files it is made from.

@@ -12,6 +12,8 @@
 #include <mutex>
 #include <utility>
 
+#include "goldvec/sim/support/progress.hpp"
+
 namespace goldvec {
 namespace {
 
@@ -35,7 +37,10 @@ int thread_count() {
 void parallel_for(size_t count, const std::function<void(size_t)>& task) {
   const size_t workers = count > 1 ? std::min<size_t>(count, thread_count()) : 1;
   if (workers == 1) {
-    for (size_t i = 0; i < count; ++i) task(i);
+    for (size_t i = 0; i < count; ++i) {
+      task(i);
+      if (count > 1) ProgressListener::poll();
+    }
     return;
   }
   // Tasks start in index order, which makes the reported error repeatable and lets ordered_pipeline wait.
@@ -47,6 +52,7 @@ void parallel_for(size_t count, const std::function<void(size_t)>& task) {
     for (size_t i = next++; i < count; i = next++) {
       try {
         task(i);
+        ProgressListener::poll();
       } catch (...) {
         next = count;
         const std::scoped_lock lock(guard);

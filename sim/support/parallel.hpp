@@ -2,6 +2,10 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
 
 namespace goldvec {
 
@@ -18,5 +22,30 @@ void parallel_for(size_t count, const std::function<void(size_t)>& task);
 /// Calls `produce(i)` on all threads, and the function that each returns one at a time in order of `i`.
 /// Only a few results exist at once.
 void ordered_pipeline(size_t count, const std::function<std::function<void()>(size_t)>& produce);
+
+/// Lends objects to tasks, so that large buffers are allocated once a thread and not once a task.
+template <class T>
+class Pool {
+ public:
+  /// It comes back when the last copy of the pointer goes, which must be before the pool does.
+  std::shared_ptr<T> borrow() {
+    const std::scoped_lock lock(guard_);
+    if (idle_.empty()) idle_.push_back(all_.emplace_back(std::make_unique<T>()).get());
+    T* item = idle_.back();
+    idle_.pop_back();
+    return {item, [this](T* returned) {
+              const std::scoped_lock again(guard_);
+              idle_.push_back(returned);
+            }};
+  }
+
+  /// Every object that was ever lent. Not while tasks run.
+  std::span<const std::unique_ptr<T>> all() const { return all_; }
+
+ private:
+  std::mutex guard_;
+  std::vector<std::unique_ptr<T>> all_;
+  std::vector<T*> idle_;
+};
 
 }  // namespace goldvec

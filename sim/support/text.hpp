@@ -29,6 +29,11 @@ std::vector<std::string_view> lines_of(std::string_view text);
 /// A short, single-line form of a user's text, for messages.
 std::string printable(std::string_view text);
 
+/// "1 case", "2 cases".
+inline std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 template <class Number>
 Number parse_number(std::string_view text) {
   Number value{};

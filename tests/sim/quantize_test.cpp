@@ -27,10 +27,10 @@ Network every_layer_network() {
 
 /// The worst layer's error against the float network, as a share of its signal.
 double worst_relative_error(const Network& network, const Arithmetic& arithmetic) {
-  const CalibrationSet pictures = calibration_pictures(network, {});
-  const Model model = quantize(network, pictures, arithmetic);
+  const Samples pictures = Samples::generated(network.input().shape);
+  const Model model = quantize(network, pictures, {arithmetic});
   std::vector<FloatTensor> expected;
-  run_float(network, pictures.input(0), expected);
+  run_float(network, pictures.load(0).values, expected);
   const Activations actual =
       Engine(model).run(quantize_input(expected[0], model.input().quantization), Keep::all_layers);
   double worst = 0;
@@ -74,13 +74,13 @@ TEST_CASE("Every description of hardware gives a model close to the float networ
 TEST_CASE("The shift arithmetic has no multiplier but the leaky slope, and no zero point", "[sim]") {
   const Network network = every_layer_network();
   for (const Layer& layer :
-       quantize(network, calibration_pictures(network, {}), find_row(kArithmetics, "shift")).layers) {
+       quantize(network, Samples::generated(network.input().shape), {find_row(kArithmetics, "shift")}).layers) {
     INFO(layer.name);
     CHECK(layer.quantization.zero_point == 0);
     const auto all = [](const auto& values, auto value) {
       return std::count(values.begin(), values.end(), value) == std::ssize(values);
     };
-    CHECK(all(layer.quantization.scales, layer.quantization.scales[0]));
+    if (layer.op->accumulates()) CHECK(all(layer.stage.shift, layer.stage.shift[0]));
     CHECK(all(layer.stage.multiplier, 1));
     CHECK(all(layer.input_multipliers, 1));
     CHECK(std::count(layer.weights.values.begin(), layer.weights.values.end(), -128) == 0);

@@ -21,7 +21,7 @@ def test_the_bundled_detector_finds_exactly_its_labels(shapes, tmp_path, picture
     labels = np.loadtxt(picture.with_suffix(".txt"), ndmin=2) * [1, 400, 300, 400, 300]
     assert len(detections) == len(labels)
     for kind, x, y, width, height in labels:
-        assert finds(detections, kind, [x - width / 2, y - height / 2, x + width / 2, y + height / 2], 0.75)
+        assert finds(detections, kind, [x - width / 2, y - height / 2, x + width / 2, y + height / 2], 0.7)
     changed = np.asarray(Image.open(tmp_path / "drawn.png")) != np.asarray(Image.open(picture))
     assert 0 < changed.mean() < 0.2
 

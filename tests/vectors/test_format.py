@@ -89,7 +89,7 @@ def test_an_edited_file_is_refused(shapes, tmp_path, edit, message):
 
 
 def test_a_truncated_file_is_refused(shapes, tmp_path):
-    (tmp_path / "cut.h5").write_bytes(shapes.read_bytes()[:-1000])
+    (tmp_path / "cut.h5").write_bytes(shapes.read_bytes()[:-5000])
     assert "damaged" in refusal("inspect", tmp_path / "cut.h5")
 
 

@@ -23,8 +23,7 @@ Outcome conclude(const Report& report, const ReportFiles& files, const std::vect
   require_distinct(std::array{files.junit, files.html}, inputs);
   if (!files.junit.empty()) write_file(files.junit, junit_report(report));
   if (!files.html.empty()) write_file(files.html, html_report(report));
-  for (const std::string& text : report.notes) note(text);
-  if (report.random_weights) note(kRandomWeightsNote);
+
   return {render_report(report), report.passed()};
 }
 
@@ -55,6 +54,7 @@ Action define_cosim(CLI::App& parser) {
   add_target_option(parser, o->target)->required();
   add_layer_option(parser, o->layer);
   parser.add_flag("--chained", o->chained, "Feed each layer the target's own outputs, not the golden ones");
+  add_shard_option(parser, o->shard);
   add_report_options(parser, *o);
   return [o] { return conclude(cosimulate(VectorFile(o->vectors), *o->target, *o), *o, {o->vectors}); };
 }

@@ -32,6 +32,9 @@ Action define_coverage(CLI::App& parser);
 Action define_explain(CLI::App& parser);
 Action define_shrink(CLI::App& parser);
 Action define_probe(CLI::App& parser);
+Action define_eval(CLI::App& parser);
+Action define_analyze(CLI::App& parser);
+Action define_shortcuts(CLI::App& parser);
 Action define_detect(CLI::App& parser);
 Action define_inspect(CLI::App& parser);
 Action define_bench(CLI::App& parser);
@@ -57,6 +60,11 @@ inline constexpr std::array kCommands{
             "-o probe.h5\n  goldvec probe probe.h5 answers", define_probe},
     Command{"detect", "Find objects in pictures with the integer model", "model.h5 dog.jpg --draw boxes.png",
             define_detect},
+    Command{"eval", "Score a model on labelled pictures, beside its float network",
+            "model.h5 --dataset coco/instances.json --float yolov2.cfg", define_eval},
+    Command{"analyze", "Show in which layers accuracy is lost", "model.h5 photos --float yolov2.cfg", define_analyze},
+    Command{"shortcuts", "Show what each hardware shortcut costs in accuracy",
+            "yolov2.cfg --calibrate photos --dataset coco/instances.json", define_shortcuts},
     Command{"inspect", "Verify a model or vector file, and show what it holds", "vectors.h5 --layer 002_conv",
             define_inspect},
     Command{"bench", "Time the engine on a model", "model.h5 --layers", define_bench},
@@ -106,10 +114,13 @@ inline void add_decode_options(CLI::App& parser, DecodeOptions& options) {
   parser.add_option("--top", options.top, "For a classifier, how many classes to give")->capture_default_str();
 }
 
-inline void note(std::string_view text) { fmt::print(stderr, "note: {}\n", text); }
-
-inline void note_random_weights(const Model& model) {
-  if (model.has_random_weights()) note(kRandomWeightsNote);
+inline void add_shard_option(CLI::App& parser, Shard& shard) {
+  const auto assign = [&shard](const std::string& text) {
+    shard = located("--shard", [&] { return Shard::parse(text); });
+  };
+  parser
+      .add_option_function<std::string>("--shard", assign, "Take only every n-th input, from number i on (0 to n - 1)")
+      ->type_name("i/n");
 }
 
 }  // namespace goldvec::cli

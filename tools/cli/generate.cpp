@@ -22,12 +22,12 @@ Action define_generate(CLI::App& parser) {
   parser.add_flag("--directed", o->directed,
                   "Add per-layer inputs that reach the corners and faults that the pictures miss");
   add_decode_options(parser, o->decode);
+  add_shard_option(parser, o->shard);
   return [o] {
     require_distinct({&o->output, 1}, {&o->model, 1});
     const VectorFile file(o->model);
     const Model& model = file.model();
-    const auto cases = static_cast<int64_t>(generate(model, o->inputs, *o, o->output));
-    note_random_weights(model);
+    const auto cases = static_cast<int64_t>(generate(model, Samples::pictures(o->inputs), *o, o->output));
     return Outcome{
         {fmt::format("{}: {}, {}\n", o->output.string(), counted(cases, "case"), counted(model.size() - 1, "layer")),
          {{"cases", cases}, {"layers", model.size() - 1}, {"random_weights", model.has_random_weights()}}}};

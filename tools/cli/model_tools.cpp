@@ -7,17 +7,18 @@ Action define_detect(CLI::App& parser) {
     fs::path model;
     std::vector<fs::path> pictures;
     fs::path drawing;
+    Shard shard;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
   parser.add_option("images", o->pictures, "Pictures, or folders of them")->required();
   parser.add_option("--draw", o->drawing, "Save the picture with its boxes here; a folder for several");
   add_decode_options(parser, *o);
+  add_shard_option(parser, o->shard);
   return [o] {
     require_distinct({&o->drawing, 1}, {&o->model, 1});
     const VectorFile file(o->model);
-    const std::vector<PictureDetections> found = detect(file.model(), o->pictures, *o, o->drawing);
-    note_random_weights(file.model());
+    const std::vector<PictureDetections> found = detect(file.model(), o->pictures, *o, o->drawing, o->shard);
     return Outcome{render_detections(file.model(), found)};
   };
 }
@@ -38,16 +39,16 @@ Action define_inspect(CLI::App& parser) {
 }
 
 Action define_bench(CLI::App& parser) {
-  struct Options : EngineOptions {
+  struct Options : BenchmarkOptions {
     fs::path model;
-    double seconds = 2;
-    bool per_layer = false;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
   parser.add_option("--seconds", o->seconds, "About how long to measure")
       ->check(CLI::Range(0.0, 3600.0))
       ->capture_default_str();
+  parser.add_option("--batch", o->batch, "How many inputs are run at once for the second figure")
+      ->check(CLI::PositiveNumber);
   parser.add_flag("--layers", o->per_layer, "Also time each layer");
   add_row(
       parser, "--path", engine::available_paths(), [&path = o->path](const engine::Path& row) { path = row.name; },
@@ -55,7 +56,7 @@ Action define_bench(CLI::App& parser) {
   add_choice<Winograd>(parser, "--winograd", o->winograd, "When 3x3 convolutions use Winograd's method (automatic)");
   return [o] {
     const VectorFile file(o->model);
-    return Outcome{render_benchmark(file.model(), benchmark(file.model(), *o, o->seconds), o->per_layer)};
+    return Outcome{render_benchmark(file.model(), benchmark(file.model(), *o))};
   };
 }
 

@@ -1,10 +1,26 @@
+// The commands that start from a float network.
+
 #include "goldvec/sim/quantize/quantize.hpp"
 
 #include "command.hpp"
+#include "goldvec/golden/evaluate/evaluate.hpp"
+#include "goldvec/golden/report/accuracy_report.hpp"
 #include "goldvec/sim/darknet/load.hpp"
 
 namespace goldvec::cli {
 namespace {
+
+struct Recipe : QuantizeOptions {
+  darknet::Source source;
+  std::vector<fs::path> calibration;
+};
+
+void add_weights_options(CLI::App& parser, darknet::Source& source) {
+  parser.add_option("--weights", source.weights, "A Darknet .weights file (the one beside the cfg)");
+  parser.add_option("--random-weights", source.random_seed, "Use random weights from this seed");
+  add_choice<darknet::BatchNorm>(parser, "--batch-norm", source.batch_norm,
+                                 "Whose batch norm formula to fold (training)");
+}
 
 void add_arithmetic_options(CLI::App& parser, Arithmetic& arithmetic) {
   // CLI11 applies options in the order of their definition, so the others refine the named arithmetic.
@@ -20,45 +36,108 @@ void add_arithmetic_options(CLI::App& parser, Arithmetic& arithmetic) {
                     "The place of ReLU and leaky ReLU (that of the bias)");
   parser.add_option("--leaky-slope", arithmetic.leaky_slope, "Replaces the network's slope, as in 0.125");
   parser.add_option("--multiplier-bits", arithmetic.multiplier_bits, "0 for a shift alone (scaled: 24)");
-  add_choice<Granularity>(parser, "--scales", arithmetic.scales, "One scale and multiplier per what (scaled: channel)");
+  add_choice<Granularity>(parser, "--scales", arithmetic.scales, "One multiplier per what (scaled: channel)");
   add_choice<Granularity>(parser, "--shifts", arithmetic.shifts, "One shift per what (layer)");
   add_choice<Symmetry>(parser, "--ranges", arithmetic.activations,
                        "Symmetric activations have no zero point (scaled: asymmetric)");
   parser.option_defaults()->group("Options");
 }
 
+void add_recipe_options(CLI::App& parser, Recipe& recipe) {
+  parser.add_option("network", recipe.source.network, "A Darknet .cfg file, or yolov2 or yolov2-tiny")->required();
+  add_weights_options(parser, recipe.source);
+  parser.add_option("--names", recipe.source.names, "Class names, one a line (the .names file beside the cfg)");
+  parser.add_option("--size", recipe.source.size, "Replaces the cfg's input width and height");
+  parser.add_option("--calibrate", recipe.calibration, "Pictures, or folders of them, like those the network will see");
+  add_choice<Resize>(parser, "--resize", recipe.source.resize, "How pictures are fitted to the input (letterbox)");
+  add_choice<Method>(parser, "--method", recipe.method, "ranges only rounds the weights, which is quicker (fitted)");
+  parser.add_option("--weight-bits", recipe.weight_bits, "4 to 8: N for every layer, or LAYER=N")->delimiter(',');
+  add_arithmetic_options(parser, recipe.arithmetic);
+}
+
 }  // namespace
 
 Action define_quantize(CLI::App& parser) {
-  struct Options {
-    darknet::Source source;
-    std::vector<fs::path> calibration;
-    Arithmetic arithmetic = kArithmetics[0];
+  struct Options : Recipe {
     fs::path output;
   };
   const auto o = std::make_shared<Options>();
-  parser.add_option("network", o->source.network, "A Darknet .cfg file, or yolov2 or yolov2-tiny")->required();
   parser.add_option("-o,--output", o->output, "The model file to write")->required();
-  parser.add_option("--weights", o->source.weights, "A Darknet .weights file (the one beside the cfg)");
-  parser.add_option("--random-weights", o->source.random_seed, "Use random weights from this seed");
-  parser.add_option("--names", o->source.names, "Class names, one a line (the .names file beside the cfg)");
-  parser.add_option("--size", o->source.size, "Replaces the cfg's input width and height");
-  parser.add_option("--calibrate", o->calibration, "Pictures, or folders of them, to measure ranges on");
-  add_choice<Resize>(parser, "--resize", o->source.resize, "How pictures are fitted to the input (letterbox)");
-  add_choice<darknet::BatchNorm>(parser, "--batch-norm", o->source.batch_norm,
-                                 "Whose batch norm formula to fold (training)");
-  add_arithmetic_options(parser, o->arithmetic);
+  add_recipe_options(parser, *o);
   return [o] {
-    std::vector<fs::path> inputs = expand_folders(o->calibration, kImageExtensions);
+    const Samples calibration = Samples::pictures(o->calibration);
+    std::vector<fs::path> inputs = calibration.sources;
     inputs.insert(inputs.end(), {o->source.network, o->source.weights_path(), o->source.names_path()});
     require_distinct({&o->output, 1}, inputs);
-    const Network network = darknet::load(o->source);
-    const Model model = quantize(network, calibration_pictures(network, o->calibration), o->arithmetic);
+    const Model model = quantize(darknet::load(o->source), calibration, *o);
     save_model(o->output, model);
-    note_random_weights(model);
+    Rendering summary = render_summary(model);
     if (o->calibration.empty() && !model.has_random_weights())
-      note("The ranges come from generated pictures. For accuracy, give real ones with --calibrate.");
-    return Outcome{render_summary(model)};
+      summary.json["notes"].push_back(
+          "The ranges come from generated pictures. For accuracy, give real ones with --calibrate.");
+    return Outcome{summary};
+  };
+}
+
+Action define_eval(CLI::App& parser) {
+  struct Options : EvaluateOptions {
+    fs::path model;
+    fs::path dataset;
+    darknet::Source source;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("model", o->model, "A model or vector file")->required();
+  parser.add_option("--dataset", o->dataset, "COCO JSON, VOC XML, YOLO text labels, or classes by folder or CSV")
+      ->required();
+  parser.add_option("--float", o->source.network, "Also score this float network");
+  add_weights_options(parser, o->source);
+  add_decode_options(parser, o->decode);
+  add_shard_option(parser, o->shard);
+  parser.add_option("--save-detections", o->save_detections, "Write them as COCO results");
+  parser.add_option("--detections", o->detections, "Score these saved files, one per shard, and run nothing");
+  return [o] {
+    require_distinct({&o->save_detections, 1}, {&o->model, 1});
+    const VectorFile file(o->model);
+    const auto real =
+        o->source.network.empty() ? nullptr : std::make_unique<Network>(darknet::load_like(file.model(), o->source));
+    return Outcome{evaluate(file.model(), real.get(), o->dataset, *o)};
+  };
+}
+
+Action define_analyze(CLI::App& parser) {
+  struct Options {
+    fs::path model;
+    std::vector<fs::path> pictures;
+    darknet::Source source;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("model", o->model, "A model or vector file")->required();
+  parser.add_option("images", o->pictures, "A few pictures, or folders of them")->required();
+  parser.add_option("--float", o->source.network, "The network that the model was made from")->required();
+  add_weights_options(parser, o->source);
+  return [o] {
+    const VectorFile file(o->model);
+    return Outcome{render_analysis(
+        analyze(darknet::load_like(file.model(), o->source), file.model(), Samples::pictures(o->pictures)))};
+  };
+}
+
+Action define_shortcuts(CLI::App& parser) {
+  struct Options : Recipe {
+    fs::path dataset;
+    std::vector<std::string> four_bit_layers;
+  };
+  const auto o = std::make_shared<Options>();
+  parser.add_option("--dataset", o->dataset, "As for eval")->required();
+  parser
+      .add_option("--four-bit", o->four_bit_layers,
+                  "The layers to try 4-bit weights in (all but the first and the outputs)")
+      ->delimiter(',');
+  add_recipe_options(parser, *o);
+  return [o] {
+    const Dataset dataset = Dataset::read(o->dataset);
+    return Outcome{render_shortcuts(
+        price_shortcuts(darknet::load(o->source), Samples::pictures(o->calibration), *o, dataset, o->four_bit_layers))};
   };
 }
 

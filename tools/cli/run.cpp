@@ -1,11 +1,35 @@
 #include "run.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 
 #include "command.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec::cli {
+
+namespace {
+
+Outcome with_progress(const Action& action) {
+  if (isatty(STDERR_FILENO) == 0) return action();
+  struct Terminal : ProgressLine {
+    ~Terminal() { std::fputs(wipe().c_str(), stderr); }
+  } line;
+  const ProgressListener listener([&](std::string_view label, size_t done, size_t total) {
+    std::fputs(line.update(label, done, total).c_str(), stderr);
+  });
+  return action();
+}
+
+void print_notes(const Json& result) {
+  if (result.value("random_weights", false)) fmt::print(stderr, "note: {}\n", kRandomWeightsNote);
+  for (const std::string& note : result.value("notes", std::vector<std::string>{}))
+    fmt::print(stderr, "note: {}\n", note);
+}
+
+}  // namespace
 
 int run(int argc, const char* const* argv) {
   constexpr int kBadInput = 2;
@@ -27,7 +51,8 @@ int run(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
     set_thread_count(threads);
-    const Outcome outcome = actions.at(app.get_subcommands().front())();
+    const Outcome outcome = with_progress(actions.at(app.get_subcommands().front()));
+    print_notes(outcome.rendering.json);
     fmt::print("{}", json ? to_string(outcome.rendering.json) : outcome.rendering.text);
     require(std::fflush(stdout) == 0, "cannot write to standard output");
     return outcome.passed ? 0 : 1;

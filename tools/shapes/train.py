@@ -107,16 +107,16 @@ def train(seed: int, steps: int) -> Parameters:
     optimizer = optax.adamw(optax.warmup_cosine_decay_schedule(0, 8e-3, 100, steps), weight_decay=0.02)
     state = optimizer.init(parameters)
 
-    @jax.jit
     def step(parameters: Parameters, state: Any, running: Parameters, pixels: Any, target: Any) -> Any:
         (value, statistics), gradient = jax.value_and_grad(loss, has_aux=True)(parameters, pixels, target)
         updates, state = optimizer.update(gradient, state, parameters)
         running = optax.incremental_update(statistics, running, 0.02)
         return optax.apply_updates(parameters, updates), state, running, value
 
+    compiled = jax.jit(step)
     for index in range(steps):
         chosen = rng.integers(len(pixels), size=BATCH)
-        parameters, state, running, value = step(parameters, state, running, pixels[chosen], targets[chosen])
+        parameters, state, running, value = compiled(parameters, state, running, pixels[chosen], targets[chosen])
         if index % 200 == 0:
             print(f"step {index}: loss {value:.2f}", flush=True)
     return {index: own | running.get(index, {}) for index, own in parameters.items()}

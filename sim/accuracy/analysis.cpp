@@ -1,0 +1,152 @@
+#include "goldvec/sim/accuracy/analysis.hpp"
+
+#include "goldvec/sim/engine/engine.hpp"
+#include "goldvec/sim/float/run_float.hpp"
+#include "goldvec/sim/image/preprocess.hpp"
+#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/quantize/head_values.hpp"
+#include "goldvec/sim/quantize/quantize.hpp"
+#include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
+
+namespace goldvec {
+namespace {
+
+struct Power {
+  double signal = 0;
+  double noise = 0;
+
+  void add(const FloatTensor& real, const FloatTensor& rough) {
+    for (size_t i = 0; i < real.size(); ++i) {
+      signal += std::pow(real.data()[i], 2);
+      noise += std::pow(real.data()[i] - rough.data()[i], 2);
+    }
+  }
+  /// A head's error counts only where decoding would see it.
+  void add(const Network& network, int layer, const FloatTensor& real, const FloatTensor& rough) {
+    const Head* head = sole_box_head(network, layer);
+    head == nullptr ? add(real, rough) : add(limit_to_decoded_range(*head, real), limit_to_decoded_range(*head, rough));
+  }
+  double decibels() const {
+    return noise == 0 ? std::numeric_limits<double>::infinity() : 10 * std::log10(signal / noise);
+  }
+};
+
+struct Tally {
+  Power cumulative, alone, outputs;
+  int64_t clipped = 0;
+  std::array<int64_t, 256> histogram{};
+};
+
+int64_t count_clipped(const FloatTensor& real, const Quantization& quantization) {
+  int64_t count = 0;
+  for_each_position(shape_of(real), [&](Position at) {
+    const double value = real(at.y, at.x, at.channel) / quantization.scales[at.channel] + quantization.zero_point;
+    count += value < quantization.lowest() - 0.5 || value > quantization.highest() + 0.5 ? 1 : 0;
+  });
+  return count;
+}
+
+/// Runs on in float from a changed layer, and adds the effect on the network's outputs.
+void add_effect(const Network& network, int changed, FloatTensor output, const std::vector<FloatTensor>& real,
+                Power& power) {
+  const std::vector<int> last_reader = network.last_readers();
+  std::vector<FloatTensor> tensors(network.size());
+  tensors[changed] = std::move(output);
+  for (int i = 1; i < network.size(); ++i) {
+    const FloatLayer& layer = network.layers[i];
+    if (std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](int source) { return tensors[source].size() > 0; })) {
+      std::vector<const FloatTensor*> inputs;
+      for (const int source : layer.inputs)
+        inputs.push_back(tensors[source].size() > 0 ? &tensors[source] : &real[source]);
+      resize(tensors[i], layer.shape);
+      layer.op->run_float(layer, inputs, tensors[i]);
+      apply_activation(layer, tensors[i]);
+    }
+    if (last_reader[i] == network.size()) power.add(network, i, real[i], tensors[i].size() > 0 ? tensors[i] : real[i]);
+  }
+}
+
+}  // namespace
+
+void require_same_layers(const Network& network, const Model& model) {
+  const auto same = [](const Node& a, const Node& b) {
+    return a.op == b.op && a.inputs == b.inputs && a.shape == b.shape && a.window == b.window;
+  };
+  require(std::equal(network.layers.begin(), network.layers.end(), model.layers.begin(), model.layers.end(), same),
+          "the float network {} has other layers than the model {}", network.name, model.name);
+}
+
+std::vector<LayerAnalysis> analyze(const Network& network, const Model& model, const Samples& samples) {
+  require_same_layers(network, model);
+  require(samples.size() > 0, "there is no input to analyze");
+  const Engine engine(model);
+  std::vector<Tally> tallies(model.size() - 1);
+  std::vector<FloatTensor> real;
+  Progress progress("analyzing", samples.size());
+  for (size_t sample = 0; sample < samples.size(); ++sample, progress.step()) {
+    run_float(network, samples.load(sample).fitted(model.input().shape, model.resize), real);
+    const Activations bytes = engine.run(quantize_input(real[0], model.input().quantization), Keep::all_layers);
+    parallel_for(tallies.size(), [&](size_t slot) {
+      const int i = static_cast<int>(slot) + 1;
+      const Layer& layer = model.layers[i];
+      Tally& tally = tallies[slot];
+      tally.cumulative.add(network, i, real[i], dequantize(bytes[i], layer.quantization));
+      const Head* head = sole_box_head(network, i);
+      tally.clipped +=
+          count_clipped(head == nullptr ? real[i] : limit_to_decoded_range(*head, real[i]), layer.quantization);
+      for (const int8_t byte : elements(bytes[i]))
+        ++tally.histogram[layer.quantization.value(byte) - layer.quantization.lowest()];
+      Activations rounded(model.size());
+      for (const int source : layer.inputs)
+        rounded[source] = quantize_input(real[source], model.layers[source].quantization);
+      FloatTensor alone = dequantize(engine::run_layer(model, layer, inputs_of(layer, rounded)), layer.quantization);
+      tally.alone.add(network, i, real[i], alone);
+      add_effect(network, i, std::move(alone), real, tally.outputs);
+    });
+  }
+  std::vector<LayerAnalysis> layers;
+  for (const Tally& tally : tallies) {
+    const Layer& layer = model.layers[layers.size() + 1];
+    layers.push_back({layer.name, tally.cumulative.decibels(), tally.alone.decibels(), tally.outputs.decibels(),
+                      static_cast<double>(tally.clipped) / static_cast<double>(layer.shape.size() * samples.size()),
+                      tally.histogram});
+  }
+  return layers;
+}
+
+std::vector<Shortcut> price_shortcuts(const Network& network, const Samples& calibration,
+                                      const QuantizeOptions& options, const Dataset& dataset,
+                                      std::span<const std::string> four_bit_layers) {
+  std::vector<Shortcut> rows{{"float", score(network, dataset, predict(network, dataset))}};
+  const auto price = [&](std::string name, const Model& model) {
+    rows.push_back({std::move(name), score(model, dataset, predict(model, dataset))});
+  };
+  const auto requantized = [&](const std::function<void(QuantizeOptions&)>& change) {
+    QuantizeOptions changed = options;
+    change(changed);
+    return quantize(network, calibration, changed);
+  };
+  const Model base = quantize(network, calibration, options);
+  price("int8", base);
+  Model truncating = base;
+  for (Layer& layer : truncating.layers) layer.stage.rounding = Rounding::floor;
+  price("floor rounding", truncating);
+  price("shift only", requantized([](QuantizeOptions& o) { o.arithmetic = find_row(kArithmetics, "shift"); }));
+  price("leaky slope 1/8", requantized([](QuantizeOptions& o) { o.arithmetic.leaky_slope = 0.125; }));
+  Model refitted = base;
+  refitted.resize = base.resize == Resize::letterbox ? Resize::stretch : Resize::letterbox;
+  price(fmt::format("{} for {}", name_of(refitted.resize), name_of(base.resize)), refitted);
+  std::vector<std::string> narrow(four_bit_layers.begin(), four_bit_layers.end());
+  const std::vector<int> last_reader = base.last_readers();
+  for (int i = 1; four_bit_layers.empty() && i < base.size(); ++i) {
+    if (base.layers[i].is(ops::conv) && base.layers[i].inputs[0] != 0 && last_reader[i] < base.size())
+      narrow.push_back(base.layers[i].name);
+  }
+  price("4-bit weights in " + counted(std::ssize(narrow), "layer"), requantized([&](QuantizeOptions& o) {
+          for (const std::string& layer : narrow) o.weight_bits.push_back(layer + "=4");
+        }));
+  return rows;
+}
+
+}  // namespace goldvec

@@ -1,0 +1,116 @@
+// COCO's annotation and result files.
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "goldvec/sim/accuracy/predictions.hpp"
+
+namespace goldvec {
+namespace {
+
+template <class Use>
+auto with_json(const fs::path& path, Use use) {
+  const std::string text = read_file(path);
+  return located(path.string(), [&] {
+    try {
+      // Masks are most of a COCO file, and are not needed.
+      const auto keep = [](int, nlohmann::json::parse_event_t event, const nlohmann::json& value) {
+        return event != nlohmann::json::parse_event_t::key || value != "segmentation";
+      };
+      return use(text.find("\"segmentation\"") == std::string::npos ? nlohmann::json::parse(text)
+                                                                    : nlohmann::json::parse(text, keep));
+    } catch (const nlohmann::json::exception& error) {
+      reject("not COCO JSON: {}", error.what());
+    }
+  });
+}
+
+template <class Items>
+std::map<int64_t, int> index_by_id(const Items& items) {
+  std::map<int64_t, int> indices;
+  for (const auto& item : items)
+    require(indices.try_emplace(item.id, indices.size()).second, "the id {} is used twice", item.id);
+  return indices;
+}
+
+int look_up(const std::map<int64_t, int>& indices, const nlohmann::json& entry, const char* key) {
+  const auto found = indices.find(entry.at(key).get<int64_t>());
+  require(found != indices.end(), "{} {} is not in the data set", key, entry[key].dump());
+  return found->second;
+}
+
+fs::path picture_folder(const fs::path& annotations, const std::string& first_name) {
+  const fs::path beside = fs::absolute(annotations).parent_path();
+  const std::string stem = annotations.stem().string();
+  // instances_val2017.json goes with val2017/.
+  const std::string split_name = stem.substr(stem.rfind('_') + 1);
+  for (const fs::path& base : {beside, beside.parent_path()}) {
+    for (const fs::path& folder : {base / split_name, base / "images" / split_name, base / "images", base}) {
+      if (fs::exists(folder / first_name)) return folder;
+    }
+  }
+  return beside / "images";
+}
+
+}  // namespace
+
+std::optional<Dataset> read_coco(const fs::path& path) {
+  const std::vector<fs::path> files =
+      extension_of(path) == "json" ? std::vector{path} : find_files(path, {".", "annotations"}, name_list("json"));
+  if (files.empty()) return std::nullopt;
+  require(files.size() == 1, "{}: the folder holds {} JSON files; name the one with the labels", path.string(),
+          files.size());
+  return with_json(files[0], [&](const nlohmann::json& json) {
+    Dataset dataset{.format = "COCO", .label_files = files};
+    const auto by_id = [](const auto& a, const auto& b) { return a.id < b.id; };
+    for (const auto& entry : json.at("categories")) dataset.categories.push_back({entry.at("id"), entry.at("name")});
+    const fs::path folder = picture_folder(files[0], json.at("images").at(0).at("file_name"));
+    for (const auto& entry : json["images"])
+      dataset.pictures.push_back({folder / entry.at("file_name").get<std::string>(), entry.at("id")});
+    std::sort(dataset.categories.begin(), dataset.categories.end(), by_id);
+    std::sort(dataset.pictures.begin(), dataset.pictures.end(), by_id);
+    const auto categories = index_by_id(dataset.categories);
+    const auto pictures = index_by_id(dataset.pictures);
+    for (const auto& entry : json.at("annotations")) {
+      const auto kind = entry.value("iscrowd", 0) != 0 ? LabelledObject::Kind::crowd : LabelledObject::Kind::normal;
+      dataset.pictures[look_up(pictures, entry, "image_id")].objects.push_back(
+          {look_up(categories, entry, "category_id"), entry.at("bbox"), kind});
+    }
+    return dataset;
+  });
+}
+
+void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions) {
+  std::vector<std::string> rows;
+  for (const auto& [picture, found] : predictions) {
+    for (const Prediction& each : found) {
+      const int64_t category =
+          each.category == Prediction::kNoCategory ? each.category : dataset.categories[each.category].id;
+      rows.push_back(fmt::format(R"({{"image_id": {}, "category_id": {}, "bbox": [{}], "score": {}}})",
+                                 dataset.pictures[picture].id, category, fmt::join(each.box, ", "), each.score));
+    }
+  }
+  write_file(path, fmt::format("[\n{}\n]\n", fmt::join(rows, ",\n")));
+}
+
+Predictions read_predictions(std::span<const fs::path> paths, const Dataset& dataset) {
+  auto categories = index_by_id(dataset.categories);
+  categories.try_emplace(Prediction::kNoCategory, Prediction::kNoCategory);
+  const auto pictures = index_by_id(dataset.pictures);
+  Predictions all;
+  for (const fs::path& path : paths) {
+    Predictions part = with_json(path, [&](const nlohmann::json& json) {
+      Predictions read;
+      for (const auto& entry : json)
+        read[look_up(pictures, entry, "image_id")].push_back(
+            {look_up(categories, entry, "category_id"), entry.at("score"), entry.at("bbox")});
+      return read;
+    });
+    all.merge(part);
+    require(part.empty(), "{}: an earlier file has detections for the same pictures", path.string());
+  }
+  for (size_t picture = 0; picture < dataset.pictures.size(); ++picture) all.try_emplace(picture);
+  return all;
+}
+
+}  // namespace goldvec

@@ -1,0 +1,67 @@
+#include "goldvec/sim/quantize/clipping.hpp"
+
+#include "goldvec/sim/ops/operator.hpp"
+
+namespace goldvec {
+namespace {
+
+Range after_activation(const FloatLayer& layer, Range before) {
+  // Mish and swish dip between the ends.
+  const int steps = needs_table(layer.activation) ? 256 : 1;
+  Range after;
+  for (int i = 0; i <= steps; ++i) {
+    const double value = activate(layer.activation, layer.leaky_slope, before.low + before.width() * i / steps);
+    after.include({value, value});
+  }
+  return after;
+}
+
+/// The part of `seen` for which rounding inside it and clipping outside it together err the least.
+Range least_error_range(const FloatLayer& layer, const Distribution& channel, Range seen, Symmetry symmetry) {
+  // The range is widened afterwards, and the weights that read it get coarser with it, so rounding counts for more.
+  constexpr double kRoundingWeight = 3;
+  std::vector<std::pair<double, double>> shares = channel.shares();
+  for (auto& entry : shares) entry.first = activate(layer.activation, layer.leaky_slope, entry.first);
+  Range best = seen;
+  double least = std::numeric_limits<double>::infinity();
+  for (int sixteenths = 0; sixteenths <= 48; ++sixteenths) {
+    const double reach = std::max(-seen.low, seen.high) * std::exp2(-sixteenths / 16.0);
+    const Range range{std::max(seen.low, -reach), std::min(seen.high, reach)};
+    double error =
+        kRoundingWeight * std::pow(symmetry == Symmetry::symmetric ? reach / 127 : range.width() / 255, 2) / 12;
+    for (const auto& [value, share] : shares)
+      error += share * std::pow(value - std::clamp(value, range.low, range.high), 2);
+    if (error >= least) continue;
+    least = error;
+    best = range;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Range> choose_ranges(const FloatLayer& layer, std::span<const Distribution> channels, size_t inputs_seen,
+                                 Symmetry symmetry, bool may_clip) {
+  std::vector<Range> ranges;
+  Range whole;
+  for (const Distribution& channel : channels)
+    whole.include(ranges.emplace_back(after_activation(layer, channel.range())));
+  if (layer.is(ops::input)) {
+    // Pictures span 0..1 however dark the calibration set is.
+    if (whole.low == 0) whole.include({0, 1});
+    std::fill(ranges.begin(), ranges.end(), whole);
+    return ranges;
+  }
+  // A channel that was quiet on a few inputs may wake on another, so each is widened towards the whole tensor's
+  // range, and more so the fewer values were seen.
+  const double doubt =
+      1 / std::sqrt(static_cast<double>(inputs_seen) * std::max(1.0, static_cast<double>(layer.shape.pixels()) / 100));
+  for (size_t c = 0; c < ranges.size(); ++c) {
+    const Range kept = may_clip ? least_error_range(layer, channels[c], ranges[c], symmetry) : ranges[c];
+    const auto widen = [&](double own, double widest) { return own * (1 + 3 * doubt) + widest * doubt / 4; };
+    ranges[c] = {std::max(whole.low, widen(kept.low, whole.low)), std::min(whole.high, widen(kept.high, whole.high))};
+  }
+  return ranges;
+}
+
+}  // namespace goldvec

@@ -1,0 +1,47 @@
+#include "goldvec/sim/quantize/sensitivity.hpp"
+
+#include "goldvec/sim/ops/operator.hpp"
+
+namespace goldvec {
+namespace {
+
+double mean_squared_slope(const FloatLayer& layer, const Distribution& channel) {
+  const auto at = [&](double x) { return activate(layer.activation, layer.leaky_slope, x); };
+  double mean = 0;
+  for (const auto& [x, share] : channel.shares()) mean += share * std::pow((at(x + 1e-6) - at(x - 1e-6)) / 2e-6, 2);
+  return mean;
+}
+
+}  // namespace
+
+std::vector<std::vector<double>> estimate_sensitivity(const Network& network, const Distributions& seen) {
+  const std::vector<int> last_reader = network.last_readers();
+  std::vector<std::vector<double>> sensitivity;
+  for (int i = 0; i < network.size(); ++i)
+    sensitivity.emplace_back(network.layers[i].shape.channels, last_reader[i] == network.size() ? 1 : 0);
+  for (int i = network.size() - 1; i > 0; --i) {
+    const FloatLayer& layer = network.layers[i];
+    const std::vector<Shape> shapes = network.input_shapes(layer);
+    for (int c = 0; c < layer.shape.channels; ++c) {
+      double passed = sensitivity[i][c];
+      if (layer.activation != Activation::linear) passed *= mean_squared_slope(layer, seen[i][c]);
+      if (layer.is(ops::conv)) {
+        const size_t channels = layer.weights.shape(3);
+        double* inputs = &sensitivity[layer.inputs[0]][c / (layer.shape.channels / layer.groups) * channels];
+        const float* weights = &layer.weights(c, 0, 0, 0);
+        for (int tap = 0; tap < layer.window.taps(); ++tap, weights += channels) {
+          for (size_t k = 0; k < channels; ++k) inputs[k] += passed * weights[k] * weights[k];
+        }
+      } else if (layer.op->accumulates()) {
+        for (const int source : layer.inputs) sensitivity[source][c] += passed;
+      } else {
+        const ChannelSource from = layer.op->channel_source(layer, shapes, c);
+        std::vector<double>& inputs = sensitivity[layer.inputs[from.input]];
+        inputs[from.channel == ChannelSource::kEvery ? c % inputs.size() : from.channel] += passed;
+      }
+    }
+  }
+  return sensitivity;
+}
+
+}  // namespace goldvec
