@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,11 @@ import pytest
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 pytest.register_assert_rewrite("harness")
 
-from harness import SHAPES, make_vectors  # noqa: E402
+from harness import BUILD, SHAPES, make_vectors  # noqa: E402
+
+# The package under test is the built one, here and in the processes that tests start.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = str(BUILD / "python")
 
 EVERY_LAYER = """
 [net] width=36 height=20 channels=3

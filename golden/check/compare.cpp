@@ -79,9 +79,12 @@ Observed interpret(const Values& dump, const Layout& layout, const Tensor& golde
   return observed;
 }
 
-Report compare(const VectorFile& vectors, const fs::path& path, const CompareOptions& options) {
+Report compare(const VectorFile& vectors, const fs::path& dump, const CompareOptions& options) {
+  return compare(vectors, Dump(vectors, dump, options), dump.string(), options.partial);
+}
+
+Report compare(const VectorFile& vectors, const Dump& dump, const std::string& subject, bool partial) {
   const Model& model = vectors.model();
-  const Dump dump(vectors, path, options);
   std::map<int, LayerResult> results;
   std::map<size_t, std::vector<int>> due;
   for (size_t index = 0; index < vectors.cases().size(); ++index) {
@@ -109,23 +112,23 @@ Report compare(const VectorFile& vectors, const fs::path& path, const CompareOpt
     }
     judge.add_case(index, golden, observed);
   }
-  Report report = judge.finish(path.string());
-  report.absent_allowed = options.partial;
+  Report report = judge.finish(subject);
+  report.absent_allowed = partial;
   report.notes = dump.notes();
   bool gap = false;
   for (LayerResult& layer : report.layers) {
     if (gap && layer.status == Status::fail && layer.causes.empty() && layer.note.empty())
       layer.note = "the layer before is not in the dump, and may be the one at fault";
     gap = layer.elements == 0;
-    if (layer.status != Status::pass || !absent.contains(layer.name) || (options.partial && layer.elements > 0))
-      continue;
+    if (layer.status != Status::pass || !absent.contains(layer.name) || (partial && layer.elements > 0)) continue;
     layer.status = Status::absent;
     layer.note = "no file for case " + absent[layer.name];
   }
   return report;
 }
 
-Report compare_files(const fs::path& golden, const fs::path& dump, const DumpOptions& options) {
+Report compare_paths(const fs::path& golden, const fs::path& dump, const CompareOptions& options) {
+  if (format_of(golden) == nullptr || is_hdf5(golden)) return compare(VectorFile(golden), dump, options);
   const std::vector<int32_t> expected = read_dump(golden, options).values;
   require(!expected.empty(), "{}: the golden file is empty", golden.string());
   const std::vector<int32_t> actual = read_dump(dump, options).values;

@@ -11,8 +11,10 @@ struct CompareOptions : DumpOptions {
 
 Report compare(const VectorFile& vectors, const fs::path& dump, const CompareOptions& options = {});
 
-/// Two dumps of whole numbers, one taken as golden. With no model there is no cause to name.
-Report compare_files(const fs::path& golden, const fs::path& dump, const DumpOptions& options = {});
+Report compare(const VectorFile& vectors, const Dump& dump, const std::string& subject, bool partial);
+
+/// `golden` is a vector file, or another dump of whole numbers; with no model there is then no cause to name.
+Report compare_paths(const fs::path& golden, const fs::path& dump, const CompareOptions& options = {});
 
 /// Puts a dump's values in their places.
 Observed interpret(const Values& dump, const Layout& layout, const Tensor& golden, ByteType type);

@@ -99,6 +99,12 @@ Rendering render_report(const Report& report) {
   return {fmt::format("{}{}\n{}\n", table.text(), details, verdict(report)), json};
 }
 
+void write_reports(const Report& report, const ReportFiles& files, std::span<const fs::path> inputs) {
+  require_distinct(std::array{files.junit, files.html}, inputs);
+  if (!files.junit.empty()) write_file(files.junit, junit_report(report));
+  if (!files.html.empty()) write_file(files.html, html_report(report));
+}
+
 std::string escape_markup(std::string_view text) {
   // The JSON library replaces what is not UTF-8.
   const std::string valid = Json::parse(to_string(Json(text))).get<std::string>();

@@ -2,6 +2,7 @@
 
 #include "goldvec/golden/check/report.hpp"
 #include "goldvec/golden/report/table.hpp"
+#include "goldvec/sim/support/files.hpp"
 
 namespace goldvec {
 
@@ -12,6 +13,15 @@ std::string junit_report(const Report& report);
 
 /// One page that needs no other file and runs no script.
 std::string html_report(const Report& report);
+
+/// An empty path is not written.
+struct ReportFiles {
+  fs::path junit;
+  fs::path html;
+};
+
+/// Neither may replace one of `inputs`.
+void write_reports(const Report& report, const ReportFiles& files, std::span<const fs::path> inputs);
 
 /// The verdict, in one line.
 std::string verdict(const Report& report);

@@ -59,11 +59,8 @@ Rendering render_summary(const Model& model) {
            {"input", layer_json(model, model.input())}}};
 }
 
-Rendering render_file(const VectorFile& file) {
-  const Model& model = file.model();
+Rendering render_model(const Model& model) {
   Rendering result = render_summary(model);
-  result.json["format"] = kFormatVersion;
-  result.json["digest"] = file.model_digest();
   Table layers({"layer", "output", "from", ">sum bits", "output stage"});
   for (int i = 1; i < model.size(); ++i) {
     const Layer& layer = model.layers[i];
@@ -72,7 +69,16 @@ Rendering render_file(const VectorFile& file) {
     layers.add({layer.name, layer.shape.text(), geometry_text(model, i), sums ? json["accumulator_bits"].dump() : "",
                 sums ? describe(layer.stage) : ""});
   }
-  result.text += fmt::format("format {}, model digest {}\n\n{}", kFormatVersion, file.model_digest(), layers.text());
+  result.text += "\n" + layers.text();
+  return result;
+}
+
+Rendering render_file(const VectorFile& file) {
+  const Model& model = file.model();
+  Rendering result = render_model(model);
+  result.json["format"] = kFormatVersion;
+  result.json["digest"] = file.model_digest();
+  result.text += fmt::format("\nformat {}, model digest {}\n", kFormatVersion, file.model_digest());
   result.json["cases"] = Json::array();
   Table cases({"case", "source", ">detections"});
   for (size_t i = 0; i < file.cases().size(); ++i) {

@@ -13,6 +13,9 @@ inline constexpr std::string_view kRandomWeightsNote =
 /// A few lines on a model.
 Rendering render_summary(const Model& model);
 
+/// That, and every layer.
+Rendering render_model(const Model& model);
+
 /// Every layer and case of a file, after checking all their digests.
 Rendering render_file(const VectorFile& file);
 

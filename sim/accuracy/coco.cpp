@@ -33,10 +33,14 @@ std::map<int64_t, int> index_by_id(const Items& items) {
   return indices;
 }
 
-int look_up(const std::map<int64_t, int>& indices, const nlohmann::json& entry, const char* key) {
-  const auto found = indices.find(entry.at(key).get<int64_t>());
-  require(found != indices.end(), "{} {} is not in the data set", key, entry[key].dump());
+int look_up(const std::map<int64_t, int>& indices, int64_t id, std::string_view key) {
+  const auto found = indices.find(id);
+  require(found != indices.end(), "{} {} is not in the data set", key, id);
   return found->second;
+}
+
+int look_up(const std::map<int64_t, int>& indices, const nlohmann::json& entry, const char* key) {
+  return look_up(indices, entry.at(key).get<int64_t>(), std::string_view(key));
 }
 
 fs::path picture_folder(const fs::path& annotations, const std::string& first_name) {
@@ -80,37 +84,60 @@ std::optional<Dataset> read_coco(const fs::path& path) {
   });
 }
 
-void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions) {
-  std::vector<std::string> rows;
+std::vector<ResultRow> to_result_rows(const Dataset& dataset, const Predictions& predictions) {
+  std::vector<ResultRow> rows;
   for (const auto& [picture, found] : predictions) {
-    for (const Prediction& each : found) {
-      const int64_t category =
-          each.category == Prediction::kNoCategory ? each.category : dataset.categories[each.category].id;
-      rows.push_back(fmt::format(R"({{"image_id": {}, "category_id": {}, "bbox": [{}], "score": {}}})",
-                                 dataset.pictures[picture].id, category, fmt::join(each.box, ", "), each.score));
+    for (const auto& [category, score, box] : found) {
+      const int64_t category_id = category == Prediction::kNoCategory ? category : dataset.categories[category].id;
+      rows.push_back({static_cast<double>(dataset.pictures[picture].id), box[0], box[1], box[2], box[3], score,
+                      static_cast<double>(category_id)});
     }
   }
-  write_file(path, fmt::format("[\n{}\n]\n", fmt::join(rows, ",\n")));
+  return rows;
 }
 
-Predictions read_predictions(std::span<const fs::path> paths, const Dataset& dataset) {
+Predictions from_result_rows(const Dataset& dataset, std::span<const ResultRow> rows) {
   auto categories = index_by_id(dataset.categories);
   categories.try_emplace(Prediction::kNoCategory, Prediction::kNoCategory);
   const auto pictures = index_by_id(dataset.pictures);
-  Predictions all;
-  for (const fs::path& path : paths) {
-    Predictions part = with_json(path, [&](const nlohmann::json& json) {
-      Predictions read;
-      for (const auto& entry : json)
-        read[look_up(pictures, entry, "image_id")].push_back(
-            {look_up(categories, entry, "category_id"), entry.at("score"), entry.at("bbox")});
-      return read;
-    });
-    all.merge(part);
-    require(part.empty(), "{}: an earlier file has detections for the same pictures", path.string());
+  Predictions predictions;
+  for (size_t picture = 0; picture < dataset.pictures.size(); ++picture) predictions.try_emplace(picture);
+  for (const ResultRow& row : rows) {
+    require(std::all_of(row.begin(), row.end(), [](double value) { return std::abs(value) < 0x1p53; }),
+            "a detection holds a NaN or too large a number");
+    const auto& [picture, left, top, width, height, score, category] = row;
+    predictions[look_up(pictures, std::llround(picture), std::string_view("image_id"))].push_back(
+        {look_up(categories, std::llround(category), std::string_view("category_id")),
+         score,
+         {left, top, width, height}});
   }
-  for (size_t picture = 0; picture < dataset.pictures.size(); ++picture) all.try_emplace(picture);
-  return all;
+  return predictions;
+}
+
+void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions) {
+  std::vector<std::string> lines;
+  for (const ResultRow& row : to_result_rows(dataset, predictions)) {
+    lines.push_back(fmt::format(R"({{"image_id": {:.0f}, "category_id": {:.0f}, "bbox": [{}], "score": {}}})", row[0],
+                                row[6], fmt::join(std::span(row).subspan(1, 4), ", "), row[5]));
+  }
+  write_file(path, fmt::format("[\n{}\n]\n", fmt::join(lines, ",\n")));
+}
+
+Predictions read_predictions(std::span<const fs::path> paths, const Dataset& dataset) {
+  std::vector<ResultRow> rows;
+  std::map<double, const fs::path*> file_of_picture;
+  for (const fs::path& path : paths) {
+    with_json(path, [&](const nlohmann::json& json) {
+      for (const auto& entry : json) {
+        const Rectangle box = entry.at("bbox");
+        rows.push_back(
+            {entry.at("image_id"), box[0], box[1], box[2], box[3], entry.at("score"), entry.at("category_id")});
+        require(file_of_picture.try_emplace(rows.back()[0], &path).first->second == &path,
+                "an earlier file has detections for the same pictures");
+      }
+    });
+  }
+  return from_result_rows(dataset, rows);
 }
 
 }  // namespace goldvec

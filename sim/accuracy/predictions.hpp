@@ -29,6 +29,13 @@ Predictions predict(const Model& model, const Dataset& dataset, const DecodeOpti
 Predictions predict(const Network& network, const Dataset& dataset, const DecodeOptions& options = kEvaluationDecode,
                     Shard shard = {});
 
+/// Picture id, left, top, width, height, score and category id, as pycocotools takes them.
+using ResultRow = std::array<double, 7>;
+
+std::vector<ResultRow> to_result_rows(const Dataset& dataset, const Predictions& predictions);
+/// They are taken to cover the whole data set.
+Predictions from_result_rows(const Dataset& dataset, std::span<const ResultRow> rows);
+
 /// COCO's result format. Reading joins the files of several shards, and takes them to cover the whole data set.
 void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions);
 Predictions read_predictions(std::span<const fs::path> paths, const Dataset& dataset);

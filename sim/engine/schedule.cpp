@@ -43,12 +43,10 @@ Schedule plan_schedule(const Model& model, std::span<const std::unique_ptr<Step>
     for (const int source : entry.inputs) last_step[source] = entry.step;
   }
   const auto bytes = [&](int layer) { return round_up<size_t>(model.layers[layer].shape.size(), 64); };
+  schedule.outputs = model.output_layers();
   std::map<size_t, int> live;
   for (const Schedule::Entry& entry : schedule.entries) {
-    if (last_reader[entry.result] == model.size()) {
-      schedule.outputs.push_back(entry.result);
-      continue;
-    }
+    if (last_reader[entry.result] == model.size()) continue;
     std::erase_if(live, [&](const auto& placed) { return last_step[placed.second] < entry.step; });
     size_t offset = 0;
     for (const auto& [start, layer] : live) {

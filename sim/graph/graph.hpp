@@ -55,6 +55,16 @@ struct Graph : NetworkInfo {
     for (const Head& head : heads) last[head.layer] = size();
     return last;
   }
+
+  /// The layers that no other reads, and the heads.
+  std::vector<int> output_layers() const {
+    const std::vector<int> last = last_readers();
+    std::vector<int> outputs;
+    for (int i = 1; i < size(); ++i) {
+      if (last[i] == size()) outputs.push_back(i);
+    }
+    return outputs;
+  }
 };
 
 /// Rejects an empty shape or one past the limits.

@@ -89,30 +89,38 @@ FloatTensor fit_image(ImageView image, Shape input, Resize mode) {
   return result;
 }
 
-Tensor quantize_input(const FloatTensor& values, const Quantization& quantization) {
-  const Shape shape = shape_of(values);
-  require(std::ssize(quantization.scales) == shape.channels, "{} channels for {} scales", shape.channels,
-          quantization.scales.size());
+void quantize_values(std::span<const float> values, const Quantization& quantization, int8_t* bytes) {
+  // A run of whole pixels, long enough to vectorise.
   std::vector<float> inverses;
-  for (int x = 0; x < shape.width; ++x) {
+  while (inverses.size() < std::min<size_t>(values.size(), 384)) {
     for (const double scale : quantization.scales) inverses.push_back(static_cast<float>(1 / scale));
   }
   const int zero_point = quantization.zero_point;
   const auto lowest = static_cast<float>(quantization.lowest() - zero_point);
   const auto highest = static_cast<float>(quantization.highest() - zero_point);
-  Tensor bytes = make_tensor(shape);
   const float* inverse = inverses.data();
-  const size_t count = inverses.size();
-  for (int y = 0; y < shape.height; ++y) {
-    const float* in = &values(y, 0, 0);
-    int8_t* out = &bytes(y, 0, 0);
+  int finite = 1;
+  for (size_t first = 0; first < values.size(); first += inverses.size()) {
+    const size_t count = std::min(inverses.size(), values.size() - first);
+    const float* in = &values[first];
+    int8_t* out = bytes + first;
     for (size_t i = 0; i < count; ++i) {
+      finite &= static_cast<int>(std::abs(in[i]) <= std::numeric_limits<float>::max());
       const float raised = std::min(highest, std::max(lowest, in[i] * inverse[i] + 0.5F));
       // A floor that vectorises without SSE4.
       const int truncated = static_cast<int>(raised);
       out[i] = static_cast<int8_t>(truncated - static_cast<int>(static_cast<float>(truncated) > raised) + zero_point);
     }
   }
+  require(finite != 0, "an input holds a NaN or an infinity");
+}
+
+Tensor quantize_input(const FloatTensor& values, const Quantization& quantization) {
+  const Shape shape = shape_of(values);
+  require(std::ssize(quantization.scales) == shape.channels, "{} channels for {} scales", shape.channels,
+          quantization.scales.size());
+  Tensor bytes = make_tensor(shape);
+  quantize_values(elements(values), quantization, bytes.data());
   return bytes;
 }
 

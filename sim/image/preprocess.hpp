@@ -21,6 +21,9 @@ FloatTensor fit_image(ImageView image, Shape input, Resize mode);
 /// Rounds to nearest with ties upward, and saturates.
 Tensor quantize_input(const FloatTensor& values, const Quantization& quantization);
 
+/// The same for whole pixels, however many. Rejects a NaN or an infinity.
+void quantize_values(std::span<const float> values, const Quantization& quantization, int8_t* bytes);
+
 FloatTensor dequantize(const Tensor& bytes, const Quantization& quantization);
 
 /// From decoded pixels to the model's input bytes.

@@ -9,20 +9,13 @@
 namespace goldvec::cli {
 namespace {
 
-struct ReportFiles {
-  fs::path junit;
-  fs::path html;
-};
-
 void add_report_options(CLI::App& parser, ReportFiles& files) {
   parser.add_option("--junit", files.junit, "Also write JUnit XML here");
   parser.add_option("--html", files.html, "Also write one self-contained page here");
 }
 
 Outcome conclude(const Report& report, const ReportFiles& files, const std::vector<fs::path>& inputs) {
-  require_distinct(std::array{files.junit, files.html}, inputs);
-  if (!files.junit.empty()) write_file(files.junit, junit_report(report));
-  if (!files.html.empty()) write_file(files.html, html_report(report));
+  write_reports(report, files, inputs);
 
   return {render_report(report), report.passed()};
 }
@@ -70,11 +63,7 @@ Action define_compare(CLI::App& parser) {
   add_dump_options(parser, *o);
   parser.add_flag("--partial", o->partial, "Do not fail for layers and cases that the folder lacks");
   add_report_options(parser, *o);
-  return [o] {
-    const bool plain = format_of(o->vectors) != nullptr && !is_hdf5(o->vectors);
-    return conclude(plain ? compare_files(o->vectors, o->dump, *o) : compare(VectorFile(o->vectors), o->dump, *o), *o,
-                    {o->vectors, o->dump});
-  };
+  return [o] { return conclude(compare_paths(o->vectors, o->dump, *o), *o, {o->vectors, o->dump}); };
 }
 
 Action define_explain(CLI::App& parser) {

@@ -26,8 +26,10 @@ install_packages() {
 # Builds build/goldvec. Arguments go to CMake's configure step.
 build_release() {
   cmake --preset release --log-level=WARNING "$@" >/dev/null
-  cmake --build --preset release --parallel "$(nproc)" --target "${target:-goldvec}"
+  cmake --build --preset release --parallel "$(nproc)" --target ${target:-goldvec}
 }
+
+with_python=(-DGOLDVEC_PYTHON=ON "-DPython_EXECUTABLE=$root/build/venv/bin/python")
 
 # Activates build/venv, with the packages of tools/setup/NAME.requirements for each NAME.
 enter_python() {

@@ -71,6 +71,18 @@ Dump::Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& o
   located(path.string(), [&] { fs::is_directory(whole) ? find_in_folder(whole) : use_single_file(whole); });
 }
 
+Dump::Dump(const VectorFile& vectors, std::map<std::string, Values> outputs, const DumpOptions& options)
+    : vectors_(vectors), options_(options) {
+  vectors.require_cases();
+  const Model& model = vectors.model();
+  if (!options.layer.empty()) layer_ = model.find_layer(options.layer);
+  case_ = options.case_name.empty() ? sole_case() : vectors.find_case(options.case_name);
+  if (!options_.layout) options_.layout = Layout{Layout::Kind::hwc};
+  require(!outputs.empty(), "there is no output to compare");
+  for (auto& [name, values] : outputs)
+    held_[name == model.input().name ? 0 : model.find_layer(name)] = std::move(values);
+}
+
 void Dump::read_manifest(const fs::path& path) {
   // Only a manifest whose export has a file or folder at this very place describes it.
   const bool is_file = !fs::is_directory(path);
@@ -176,12 +188,14 @@ Values Dump::read_file_of(const fs::path& file, size_t slots) const {
 }
 
 bool Dump::is_due(size_t case_index, int layer) const {
-  if (layer == 0 && layer_ != 0 && !files_.contains({case_index, 0})) return false;
+  if (held_.empty() ? layer == 0 && layer_ != 0 && !files_.contains({case_index, 0}) : !held_.contains(layer))
+    return false;
   return case_.value_or(case_index) == case_index && layer_.value_or(layer) == layer &&
          vectors_.cases()[case_index].checks(layer);
 }
 
 std::optional<Values> Dump::read(size_t case_index, int layer) const {
+  if (held_.contains(layer)) return held_.at(layer);
   if (frames_.contains(case_index) && layer == layer_) return frames_.at(case_index);
   const auto file = files_.find({case_index, layer});
   if (file == files_.end()) return std::nullopt;

@@ -27,6 +27,9 @@ class Dump {
  public:
   Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& options);
 
+  /// One case's outputs in memory, by layer. Only these are due, and their layout is hwc unless given.
+  Dump(const VectorFile& vectors, std::map<std::string, Values> outputs, const DumpOptions& options);
+
   const Layout& layout() const { return *options_.layout; }
   bool is_one_file() const { return !frames_.empty(); }
   /// Whether the dump should hold this output. The network's input counts only if it is there.
@@ -53,6 +56,7 @@ class Dump {
   std::optional<size_t> case_;
   std::map<std::pair<size_t, int>, fs::path> files_;
   std::map<size_t, Values> frames_;  ///< a single file's contents, by case
+  std::map<int, Values> held_;       ///< outputs given in memory, by layer
   std::vector<std::string> notes_;
 };
 

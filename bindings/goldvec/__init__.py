@@ -1,0 +1,75 @@
+"""Bit-exact int8 golden vectors, and checks of FPGA and AI Engine hardware against them.
+
+Every tensor is indexed row, column, channel.
+"""
+
+import copyreg
+from pathlib import Path
+
+from goldvec import _pickling
+from goldvec._native import (
+    Detection,
+    InputError,
+    Layer,
+    Model,
+    Network,
+    Vectors,
+    __version__,
+    analyze,
+    compare,
+    cosim,
+    draw,
+    evaluate,
+    explain,
+    generate,
+    letterbox,
+    predict,
+    quantize,
+    read_image,
+    read_probe,
+    score,
+    set_threads,
+    shortcuts,
+    show_progress,
+    shrink,
+    write_image,
+    write_probe,
+)
+from goldvec.result import Result
+
+SHAPES = Path(__file__).parent / "shapes"
+"""The bundled detector: shapes.cfg and its weights, and labelled pictures in calibration/ and samples/."""
+
+copyreg.pickle(Model, _pickling.reduce_model)
+copyreg.pickle(Vectors, lambda vectors: (Vectors, (vectors.path,)))
+
+__all__ = [
+    "SHAPES",
+    "Detection",
+    "InputError",
+    "Layer",
+    "Model",
+    "Network",
+    "Result",
+    "Vectors",
+    "__version__",
+    "analyze",
+    "compare",
+    "cosim",
+    "draw",
+    "evaluate",
+    "explain",
+    "generate",
+    "letterbox",
+    "predict",
+    "quantize",
+    "read_image",
+    "read_probe",
+    "score",
+    "set_threads",
+    "shortcuts",
+    "show_progress",
+    "shrink",
+    "write_image",
+    "write_probe",
+]

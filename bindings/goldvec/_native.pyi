@@ -1,0 +1,748 @@
+"""
+The compiled part of goldvec.
+"""
+
+from __future__ import annotations
+
+import collections.abc
+import os
+import pathlib
+import typing
+
+import goldvec.result
+import numpy
+import numpy.typing
+
+__all__: list[str] = [
+    "Detection",
+    "InputError",
+    "Layer",
+    "Model",
+    "Network",
+    "Vectors",
+    "analyze",
+    "compare",
+    "cosim",
+    "draw",
+    "evaluate",
+    "explain",
+    "generate",
+    "letterbox",
+    "main",
+    "predict",
+    "quantize",
+    "read_image",
+    "read_probe",
+    "score",
+    "set_threads",
+    "shortcuts",
+    "show_progress",
+    "shrink",
+    "write_image",
+    "write_probe",
+]
+
+class InputError(ValueError):
+    """
+    A file, array or option that goldvec cannot use. The message names the place and the cause.
+    """
+
+class Detection:
+    """
+    An object that was found, or one of a classifier's guesses.
+    """
+
+    __hash__: typing.ClassVar[None] = None
+    def __eq__(self, other: typing.Any) -> bool: ...
+    def __getstate__(self) -> tuple[int, int, typing.Annotated[list[int], "FixedSize(4)"], bytes]: ...
+    def __repr__(self) -> str: ...
+    def __setstate__(
+        self,
+        arg0: tuple[
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.SupportsInt | typing.SupportsIndex,
+            typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(4)"],
+            bytes,
+        ],
+    ) -> None: ...
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """
+        x1, y1, x2, y2 in the source picture's pixels.
+        """
+    @property
+    def class_index(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def score(self) -> float: ...
+
+class Layer:
+    """
+    One layer of an integer model. Its arrays are read-only views, and empty where the layer has no such thing.
+    """
+    def __repr__(self) -> str: ...
+    def dequantize(self, output: typing.Any) -> numpy.ndarray:
+        """
+        The real values that this layer's output bytes stand for.
+        """
+    @property
+    def activation(self) -> str: ...
+    @property
+    def activation_place(self) -> str:
+        """
+        before or after the shift.
+        """
+    @property
+    def bias(self) -> numpy.ndarray:
+        """
+        Per channel.
+        """
+    @property
+    def bias_place(self) -> str:
+        """
+        before or after the shift.
+        """
+    @property
+    def group(self) -> int:
+        """
+        The slice that a route takes.
+        """
+    @property
+    def groups(self) -> int:
+        """
+        A convolution's groups, or the slices of a route's inputs.
+        """
+    @property
+    def input_multipliers(self) -> numpy.ndarray:
+        """
+        An add's: per channel of the first input, then of the second.
+        """
+    @property
+    def input_zero_points(self) -> list[int]: ...
+    @property
+    def inputs(self) -> list[str]:
+        """
+        The names of the layers that it reads.
+        """
+    @property
+    def multiplier(self) -> numpy.ndarray:
+        """
+        Per channel.
+        """
+    @property
+    def name(self) -> str: ...
+    @property
+    def negative_multiplier(self) -> numpy.ndarray:
+        """
+        Per channel, for negative values.
+        """
+    @property
+    def negative_shift(self) -> int:
+        """
+        The extra shift of negative values.
+        """
+    @property
+    def op(self) -> str:
+        """
+        input, conv, maxpool, avgpool, add, route, reorg or upsample.
+        """
+    @property
+    def overflow(self) -> str: ...
+    @property
+    def padding(self) -> tuple[int, int, int, int]:
+        """
+        Top, bottom, left, right.
+        """
+    @property
+    def rounding(self) -> str: ...
+    @property
+    def scales(self) -> numpy.ndarray:
+        """
+        A byte stands for scales[channel] * (byte - zero_point).
+        """
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """
+        The output's rows, columns and channels.
+        """
+    @property
+    def shift(self) -> numpy.ndarray:
+        """
+        Per channel.
+        """
+    @property
+    def stage_zero_point(self) -> int:
+        """
+        What the output stage adds: `zero_point`, unless there is a table.
+        """
+    @property
+    def stride(self) -> tuple[int, int]:
+        """
+        Rows, columns.
+        """
+    @property
+    def table(self) -> numpy.ndarray:
+        """
+        256 output bytes, for mish, swish and logistic.
+        """
+    @property
+    def weight_zero_points(self) -> numpy.ndarray:
+        """
+        Per filter.
+        """
+    @property
+    def weights(self) -> numpy.ndarray:
+        """
+        Indexed filter, row, column, channel within the group.
+        """
+    @property
+    def window(self) -> tuple[int, int]:
+        """
+        Rows, columns.
+        """
+    @property
+    def zero_point(self) -> int:
+        """
+        Of the output.
+        """
+
+class Network:
+    """
+    A trained float network: loaded with `Network.darknet`, or built layer by layer.
+    """
+    @staticmethod
+    def darknet(
+        network: os.PathLike | str | bytes,
+        weights: os.PathLike | str | bytes | None = None,
+        *,
+        random_weights: typing.SupportsInt | typing.SupportsIndex | None = None,
+        names: os.PathLike | str | bytes | None = None,
+        size: typing.SupportsInt | typing.SupportsIndex | None = None,
+        resize: str = "letterbox",
+        batch_norm: str = "training",
+    ) -> Network:
+        """
+        Loads a .cfg file, `yolov2` or `yolov2-tiny`. Weights and names default to the files beside the cfg.
+        """
+    def __init__(
+        self,
+        shape: typing.SupportsInt
+        | typing.SupportsIndex
+        | typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(3)"],
+        *,
+        name: str = "network",
+        resize: str = "letterbox",
+        class_names: collections.abc.Sequence[str] = [],
+    ) -> None:
+        """
+        Starts a network whose input has `shape`: rows, columns and channels, or a number of features.
+
+        Each method that adds a layer returns its name, and reads the last layer unless `input` names another.
+        """
+    def __repr__(self) -> str: ...
+    def add(
+        self,
+        first: str,
+        second: str,
+        activation: str = "linear",
+        *,
+        leaky_slope: typing.SupportsFloat | typing.SupportsIndex = 0.1,
+    ) -> str:
+        """
+        The sum of two layers.
+        """
+    def avgpool(self, *, input: str | None = None) -> str:
+        """
+        Each channel's mean over all pixels.
+        """
+    def box_head(
+        self,
+        anchors: collections.abc.Sequence[
+            typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"]
+        ],
+        classes: typing.SupportsInt | typing.SupportsIndex,
+        *,
+        class_score: str = "sigmoid",
+        scale_x_y: typing.SupportsFloat | typing.SupportsIndex = 1.0,
+        input: str | None = None,
+    ) -> None:
+        """
+        Decodes a layer as YOLO boxes. Anchors are widths and heights in network pixels.
+        """
+    def class_head(self, *, input: str | None = None) -> None:
+        """
+        Decodes a layer as the logits of classes.
+        """
+    def concat(self, inputs: collections.abc.Sequence[str]) -> str:
+        """
+        Joins layers by channel.
+        """
+    def conv(
+        self,
+        weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        bias: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None,
+        activation: str = "linear",
+        *,
+        stride: typing.SupportsInt
+        | typing.SupportsIndex
+        | typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(2)"] = 1,
+        padding: typing.SupportsInt
+        | typing.SupportsIndex
+        | typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(4)"] = 0,
+        groups: typing.SupportsInt | typing.SupportsIndex = 1,
+        leaky_slope: typing.SupportsFloat | typing.SupportsIndex = 0.1,
+        input: str | None = None,
+    ) -> str:
+        """
+        Weights are indexed filter, row, column, channel: `w.transpose(0, 2, 3, 1)` of PyTorch's.
+        """
+    def dense(
+        self,
+        weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float32],
+        bias: typing.Annotated[numpy.typing.ArrayLike, numpy.float32] | None = None,
+        activation: str = "linear",
+        *,
+        leaky_slope: typing.SupportsFloat | typing.SupportsIndex = 0.1,
+        input: str | None = None,
+    ) -> str:
+        """
+        Weights are indexed output, input. The input is flattened by row, column and channel.
+        """
+    def detect(
+        self,
+        picture: typing.Any,
+        *,
+        threshold: typing.SupportsFloat | typing.SupportsIndex = 0.25,
+        nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
+        top: typing.SupportsInt | typing.SupportsIndex = 5,
+    ) -> list[Detection]:
+        """
+        As `Model.detect`, in float.
+        """
+    def maxpool(
+        self,
+        size: typing.SupportsInt
+        | typing.SupportsIndex
+        | typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(2)"],
+        *,
+        stride: typing.SupportsInt
+        | typing.SupportsIndex
+        | typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(2)"]
+        | None = None,
+        padding: typing.SupportsInt
+        | typing.SupportsIndex
+        | typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(4)"] = 0,
+        input: str | None = None,
+    ) -> str:
+        """
+        The stride is the size, unless given.
+        """
+    def reorg(self, stride: typing.SupportsInt | typing.SupportsIndex = 2, *, input: str | None = None) -> str:
+        """
+        Darknet's reorg.
+        """
+    def run(self, input: typing.Any) -> dict[str, numpy.ndarray]:
+        """
+        Every layer's float output, for a picture, its file or real values.
+        """
+    def upsample(self, stride: typing.SupportsInt | typing.SupportsIndex = 2, *, input: str | None = None) -> str:
+        """
+        Repeats each pixel.
+        """
+
+class Model:
+    """
+    An integer model, from `quantize` or `Model.load`. It never changes, pickles, and may be shared by threads.
+    """
+    @staticmethod
+    def load(path: os.PathLike | str | bytes) -> Model:
+        """
+        From a model or vector file.
+        """
+    def __repr__(self) -> str: ...
+    def _repr_html_(self) -> str: ...
+    def bench(
+        self,
+        *,
+        seconds: typing.SupportsFloat | typing.SupportsIndex = 2.0,
+        batch: typing.SupportsInt | typing.SupportsIndex = 0,
+        layers: bool = False,
+    ) -> goldvec.result.Result:
+        """
+        Times the engine.
+        """
+    def decode(
+        self,
+        outputs: dict[str, numpy.ndarray],
+        height: typing.SupportsInt | typing.SupportsIndex,
+        width: typing.SupportsInt | typing.SupportsIndex,
+        *,
+        threshold: typing.SupportsFloat | typing.SupportsIndex = 0.25,
+        nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
+        top: typing.SupportsInt | typing.SupportsIndex = 5,
+    ) -> list[Detection]:
+        """
+        Detections, best first, from the outputs for a picture of this size.
+        """
+    def detect(
+        self,
+        picture: typing.Any,
+        *,
+        threshold: typing.SupportsFloat | typing.SupportsIndex = 0.25,
+        nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
+        top: typing.SupportsInt | typing.SupportsIndex = 5,
+    ) -> list[Detection]:
+        """
+        Detections, best first, for a picture or its file.
+        """
+    def inspect(self, layer: typing.SupportsInt | typing.SupportsIndex | str | None = None) -> goldvec.result.Result:
+        """
+        A table of the layers, or one layer's constants.
+        """
+    def layer(self, name: typing.SupportsInt | typing.SupportsIndex | str) -> Layer:
+        """
+        By name or number.
+        """
+    def preprocess(self, input: typing.Any) -> numpy.ndarray:
+        """
+        The input bytes for a picture, its file or real values.
+        """
+    def run(self, input: typing.Any) -> dict[str, numpy.ndarray]:
+        """
+        The network's outputs, by layer name.
+
+        `input` is a picture (uint8), its file, real values or input bytes (int8). The last two may have a first
+        axis for a batch, and the outputs then have it too. A flat input gives flat outputs.
+        """
+    def run_all(self, input: typing.Any, *, engine: str = "fast") -> dict[str, numpy.ndarray]:
+        """
+        Every layer's output for one input. The `reference` engine gives the same bits.
+        """
+    def run_layer(
+        self,
+        name: typing.SupportsInt | typing.SupportsIndex | str,
+        inputs: collections.abc.Sequence[numpy.ndarray],
+        *,
+        accumulators: bool = False,
+    ) -> numpy.ndarray:
+        """
+        One layer's output for these inputs, or its 32-bit sums before the bias.
+        """
+    def save(self, path: os.PathLike | str | bytes) -> None:
+        """
+        Writes a model file.
+        """
+    @property
+    def class_names(self) -> list[str]: ...
+    @property
+    def layers(self) -> list[Layer]:
+        """
+        In running order; the first is the input.
+        """
+    @property
+    def name(self) -> str: ...
+
+class Vectors:
+    """
+    An open vector file. Every read checks its digests. `case` is a name, and by default the first.
+    """
+    def __init__(self, path: os.PathLike | str | bytes) -> None: ...
+    def __repr__(self) -> str: ...
+    def accumulators(self, case: str | None = None) -> dict[str, numpy.ndarray]:
+        """
+        Its 32-bit sums, if they were stored.
+        """
+    def coverage(self, *, reasons: bool = False) -> goldvec.result.Result:
+        """
+        Which corners the vectors reach, and which faults they would catch.
+        """
+    def detections(self, case: str | None = None) -> list[Detection]: ...
+    def export(
+        self,
+        folder: os.PathLike | str | bytes,
+        *,
+        format: str = "npy",
+        layout: str = "chw",
+        bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
+        byte_order: str = "little",
+        layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+        case: str | None = None,
+    ) -> int:
+        """
+        Writes files for any test bench, and returns how many. Without `case`, of every case.
+        """
+    def inspect(self) -> goldvec.result.Result:
+        """
+        Verifies the whole file, and lists its layers and cases.
+        """
+    def pixels(self, case: str | None = None) -> numpy.ndarray:
+        """
+        Its picture; empty if it has none.
+        """
+    def tensors(self, case: str | None = None) -> dict[str, numpy.ndarray]:
+        """
+        The case's bytes, by layer name.
+        """
+    @property
+    def cases(self) -> list[str]: ...
+    @property
+    def model(self) -> Model: ...
+    @property
+    def path(self) -> pathlib.Path: ...
+
+def analyze(model: Model, network: Network, inputs: typing.Any) -> goldvec.result.Result:
+    """
+    Per layer: signal-to-noise, clipping, a histogram, and the cost of quantizing that layer alone.
+    """
+
+def compare(
+    vectors: os.PathLike | str | bytes | Vectors,
+    dump: os.PathLike
+    | str
+    | bytes
+    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.ndarray],
+    *,
+    layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    case: str | None = None,
+    format: str | None = None,
+    layout: str | None = None,
+    bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
+    byte_order: str | None = None,
+    partial: bool = False,
+    junit: os.PathLike | str | bytes | None = None,
+    html: os.PathLike | str | bytes | None = None,
+) -> goldvec.result.Result:
+    """
+    Checks a device's outputs, and names the cause of each mismatch.
+
+    `dump` is a file, a folder, or a dict of one case's arrays by layer. Arrays are read by row, column and channel,
+    unless `layout` says otherwise.
+    """
+
+def cosim(
+    vectors: Vectors,
+    target: str | collections.abc.Callable[[Layer, list[numpy.ndarray]], typing.Any],
+    *,
+    ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
+    layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    chained: bool = False,
+    shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
+    junit: os.PathLike | str | bytes | None = None,
+    html: os.PathLike | str | bytes | None = None,
+) -> goldvec.result.Result:
+    """
+    Runs a target against the vectors layer by layer, and names the cause of each mismatch.
+
+    `target` is `pl`, `aie`, or your own `device(layer, inputs)`, which returns the layer's output by row, column
+    and channel. It is called for the layers whose op is in `ops`.
+    """
+
+def draw(picture: typing.Any, detections: collections.abc.Sequence[Detection]) -> numpy.ndarray:
+    """
+    A copy of the picture with each box, class and score drawn on it.
+    """
+
+def evaluate(
+    model: Model,
+    dataset: os.PathLike | str | bytes,
+    network: Network | None = None,
+    *,
+    threshold: typing.SupportsFloat | typing.SupportsIndex = 0.005,
+    nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
+    shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
+    save_detections: os.PathLike | str | bytes | None = None,
+) -> goldvec.result.Result:
+    """
+    Scores the model on labelled pictures, per class, beside its float `network` if that is given.
+    """
+
+def explain(
+    vectors: Vectors,
+    layer: typing.SupportsInt | typing.SupportsIndex | str,
+    *,
+    row: typing.SupportsInt | typing.SupportsIndex = 0,
+    column: typing.SupportsInt | typing.SupportsIndex = 0,
+    channel: typing.SupportsInt | typing.SupportsIndex = 0,
+    case: str | None = None,
+    all_products: bool = False,
+) -> goldvec.result.Result:
+    """
+    Follows one output element from its products to its byte.
+    """
+
+def generate(
+    model: Model,
+    inputs: typing.Any,
+    path: os.PathLike | str | bytes,
+    *,
+    directed: bool = False,
+    accumulators: bool = False,
+    engine: str = "fast",
+    threshold: typing.SupportsFloat | typing.SupportsIndex = 0.25,
+    nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
+    top: typing.SupportsInt | typing.SupportsIndex = 5,
+    shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
+) -> Vectors:
+    """
+    Writes golden vectors, a case for each input, and opens them.
+
+    `inputs` is a file or folder, an array of pictures, real values or input bytes, or a list of those. It may be
+    None with `directed`, which adds per-layer cases for what the inputs miss.
+    """
+
+def letterbox(
+    picture: typing.Any,
+    height: typing.SupportsInt | typing.SupportsIndex,
+    width: typing.SupportsInt | typing.SupportsIndex,
+    resize: str = "letterbox",
+) -> numpy.ndarray:
+    """
+    A picture or its file as floats in 0..1, resized as Darknet does, bit for bit.
+    """
+
+def main(arguments: collections.abc.Sequence[str]) -> int:
+    """
+    Runs the command line, and returns its exit status.
+    """
+
+def predict(
+    model: Model,
+    dataset: os.PathLike | str | bytes,
+    *,
+    threshold: typing.SupportsFloat | typing.SupportsIndex = 0.005,
+    nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
+    shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
+) -> numpy.ndarray:
+    """
+    Detections as pycocotools takes them: rows of image id, left, top, width, height, score and category id.
+
+    `shard=(i, n)` takes every n-th picture from number i on. `score` takes the joined rows of all shards.
+    """
+
+def quantize(
+    network: Network,
+    calibration: typing.Any,
+    *,
+    arithmetic: str = "scaled",
+    method: str = "fitted",
+    weight_bits: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ] = 8,
+    rounding: str | None = None,
+    overflow: str | None = None,
+    bias: str | None = None,
+    activation: str | None = None,
+    leaky_slope: typing.SupportsFloat | typing.SupportsIndex | None = None,
+    multiplier_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
+    scales: str | None = None,
+    shifts: str | None = None,
+    ranges: str | None = None,
+) -> Model:
+    """
+    Makes the integer model. The options are those of `goldvec quantize`.
+
+    `calibration` is a file or folder, an array of pictures or real values, or a list of those. With None,
+    generated pictures set the ranges. `weight_bits` is 4 to 8, or a dict of that by layer.
+    """
+
+def read_image(path: os.PathLike | str | bytes) -> numpy.ndarray:
+    """
+    A JPEG or PNG file as uint8 RGB, indexed row, column, channel.
+    """
+
+def read_probe(
+    vectors: Vectors,
+    dump: os.PathLike | str | bytes,
+    *,
+    layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    format: str | None = None,
+    layout: str | None = None,
+    bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
+    byte_order: str | None = None,
+) -> goldvec.result.Result:
+    """
+    Reads a device's answers to those vectors.
+    """
+
+def score(
+    model: Model,
+    dataset: os.PathLike | str | bytes,
+    detections: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
+) -> goldvec.result.Result:
+    """
+    Scores detections against the whole data set.
+    """
+
+def set_threads(count: typing.SupportsInt | typing.SupportsIndex | None) -> None:
+    """
+    Limits the whole process to `count` cores; None restores them all. Results never depend on it.
+    """
+
+def shortcuts(
+    network: Network,
+    calibration: typing.Any,
+    dataset: os.PathLike | str | bytes,
+    four_bit: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex | str] = [],
+    *,
+    arithmetic: str = "scaled",
+    method: str = "fitted",
+    weight_bits: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ] = 8,
+    rounding: str | None = None,
+    overflow: str | None = None,
+    bias: str | None = None,
+    activation: str | None = None,
+    leaky_slope: typing.SupportsFloat | typing.SupportsIndex | None = None,
+    multiplier_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
+    scales: str | None = None,
+    shifts: str | None = None,
+    ranges: str | None = None,
+) -> goldvec.result.Result:
+    """
+    What each hardware shortcut costs in accuracy. `four_bit` lists the layers to try 4-bit weights in.
+    """
+
+def show_progress(shown: bool | None) -> None:
+    """
+    Whether work that lasts over a second reports on standard error. None: in terminals and notebooks.
+    """
+
+def shrink(
+    vectors: Vectors,
+    path: os.PathLike | str | bytes,
+    *,
+    target: str | collections.abc.Callable[[Layer, list[numpy.ndarray]], typing.Any] | None = None,
+    ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
+    dump: os.PathLike
+    | str
+    | bytes
+    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.ndarray]
+    | None = None,
+    layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    case: str | None = None,
+    format: str | None = None,
+    layout: str | None = None,
+    bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
+    byte_order: str | None = None,
+) -> goldvec.result.Result:
+    """
+    Cuts the first layer that fails on `target`, or in `dump`, down to a small vector file.
+    """
+
+def write_image(path: os.PathLike | str | bytes, picture: typing.Any) -> None:
+    """
+    Saves JPEG if the name says so, else PNG.
+    """
+
+def write_probe(path: os.PathLike | str | bytes) -> Vectors:
+    """
+    Writes vectors whose answers identify a device's rounding, overflow and stage order.
+    """
+
+__version__: str = "0.1.0"

@@ -1,0 +1,135 @@
+#include "classes.hpp"
+#include "goldvec/golden/evaluate/evaluate.hpp"
+#include "goldvec/golden/report/accuracy_report.hpp"
+#include "goldvec/sim/quantize/quantize.hpp"
+
+namespace goldvec::python {
+namespace {
+
+using Choice = std::optional<std::string>;
+using WeightBits = std::variant<int, std::map<LayerKey, int>>;
+
+template <NamedEnum E, class Value>
+void choose_if_given(const Choice& name, Value& value) {
+  if (name) value = parse_name<E>(*name);
+}
+
+/// Defines a function whose own arguments are followed by the options of the quantizer.
+template <class... Own, class Function, class... Names>
+void define_with_recipe(py::module_& module, const char* name, Function function, const char* doc, Names... own_names) {
+  const auto call =
+      [function](const NetworkHandle& network, const py::object& calibration, Own... own, std::string_view base,
+                 std::string_view method, const WeightBits& bits, const Choice& rounding, const Choice& overflow,
+                 const Choice& bias, const Choice& activation, std::optional<double> leaky_slope,
+                 std::optional<int> multiplier_bits, const Choice& scales, const Choice& shifts, const Choice& ranges) {
+        QuantizeOptions options{find_row(kArithmetics, base), parse_name<Method>(method)};
+        Arithmetic& arithmetic = options.arithmetic;
+        if (rounding) arithmetic.rounding = parse_rounding(*rounding);
+        choose_if_given<Overflow>(overflow, arithmetic.overflow);
+        choose_if_given<Place>(bias, arithmetic.bias_place);
+        choose_if_given<Place>(activation, arithmetic.activation_place);
+        choose_if_given<Granularity>(scales, arithmetic.scales);
+        choose_if_given<Granularity>(shifts, arithmetic.shifts);
+        choose_if_given<Symmetry>(ranges, arithmetic.activations);
+        arithmetic.leaky_slope = leaky_slope;
+        arithmetic.multiplier_bits = multiplier_bits.value_or(arithmetic.multiplier_bits);
+        if (bits.index() == 0) {
+          options.weight_bits = {std::to_string(std::get<0>(bits))};
+        } else {
+          for (const auto& [layer, count] : std::get<1>(bits))
+            options.weight_bits.push_back(fmt::format("{}={}", key_text(layer), count));
+        }
+        const auto real = network.snapshot();
+        return function(*real, HeldSamples(calibration, real->input().shape).samples, options, own...);
+      };
+  const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
+  module.def(name, call, "network"_a, "calibration"_a, own_names..., py::kw_only(), "arithmetic"_a = "scaled",
+             "method"_a = "fitted", "weight_bits"_a = 8, unset("rounding"), unset("overflow"), unset("bias"),
+             unset("activation"), unset("leaky_slope"), unset("multiplier_bits"), unset("scales"), unset("shifts"),
+             unset("ranges"), doc);
+}
+
+}  // namespace
+
+void define_accuracy(py::module_& module) {
+  define_with_recipe(
+      module, "quantize",
+      [](const Network& network, const Samples& calibration, const QuantizeOptions& options) {
+        return released([&] {
+          return std::make_shared<ModelHandle>(std::make_shared<Model>(quantize(network, calibration, options)));
+        });
+      },
+      "Makes the integer model. The options are those of `goldvec quantize`.\n\n"
+      "`calibration` is a file or folder, an array of pictures or real values, or a list of those. With None,\n"
+      "generated pictures set the ranges. `weight_bits` is 4 to 8, or a dict of that by layer.");
+
+  using Keys = const std::vector<LayerKey>&;
+  define_with_recipe<const fs::path&, Keys>(
+      module, "shortcuts",
+      [](const Network& network, const Samples& calibration, const QuantizeOptions& options, const fs::path& dataset,
+         Keys four_bit) {
+        std::vector<std::string> layers;
+        for (const LayerKey& key : four_bit) layers.push_back(key_text(key));
+        return Result(released([&] {
+          return render_shortcuts(price_shortcuts(network, calibration, options, Dataset::read(dataset), layers));
+        }));
+      },
+      "What each hardware shortcut costs in accuracy. `four_bit` lists the layers to try 4-bit weights in.",
+      "dataset"_a, "four_bit"_a = std::vector<LayerKey>{});
+
+  module.def(
+      "analyze",
+      [](const ModelHandle& model, const NetworkHandle& network, const py::object& inputs) {
+        const HeldSamples held(inputs, model->input().shape);
+        return Result(
+            released([&, real = network.snapshot()] { return render_analysis(analyze(*real, *model, held.samples)); }));
+      },
+      "model"_a, "network"_a, "inputs"_a,
+      "Per layer: signal-to-noise, clipping, a histogram, and the cost of quantizing that layer alone.");
+
+  const auto threshold = "threshold"_a = kEvaluationDecode.threshold;
+  const auto nms = "nms"_a = kEvaluationDecode.overlap;
+  const auto shard = "shard"_a = py::none();
+  using Part = std::optional<std::pair<int, int>>;
+  module.def(
+      "evaluate",
+      [](const ModelHandle& model, const fs::path& dataset, const std::optional<NetworkHandle>& network, double least,
+         double overlap, Part part, const std::optional<fs::path>& save) {
+        const auto real = network ? network->snapshot() : nullptr;
+        return Result(released([&] {
+          return evaluate(*model, real.get(), dataset, {{least, overlap}, shard_of(part), save.value_or("")});
+        }));
+      },
+      "model"_a, "dataset"_a, "network"_a = py::none(), py::kw_only(), threshold, nms, shard,
+      "save_detections"_a = py::none(),
+      "Scores the model on labelled pictures, per class, beside its float `network` if that is given.");
+
+  module.def(
+      "predict",
+      [](const ModelHandle& model, const fs::path& path, double least, double overlap, Part part) {
+        const std::vector<ResultRow> rows = released([&] {
+          const Dataset dataset = Dataset::read(path);
+          return to_result_rows(dataset, predict(*model, dataset, {least, overlap}, shard_of(part)));
+        });
+        return py::array(py::dtype::of<double>(), Dimensions{std::ssize(rows), std::tuple_size_v<ResultRow>},
+                         rows.data());
+      },
+      "model"_a, "dataset"_a, py::kw_only(), threshold, nms, shard,
+      "Detections as pycocotools takes them: rows of image id, left, top, width, height, score and category id.\n\n"
+      "`shard=(i, n)` takes every n-th picture from number i on. `score` takes the joined rows of all shards.");
+
+  module.def(
+      "score",
+      [](const ModelHandle& model, const fs::path& path, const Dense<double>& rows) {
+        require(rows.ndim() == 2 && rows.shape(1) == std::tuple_size_v<ResultRow>,
+                "expected rows of 7 values, as `predict` gives");
+        const std::span<const ResultRow> given(reinterpret_cast<const ResultRow*>(rows.data()), rows.shape(0));
+        return Result(released([&] {
+          const Dataset dataset = Dataset::read(path);
+          return render_scores(score(*model, dataset, from_result_rows(dataset, given)), nullptr);
+        }));
+      },
+      "model"_a, "dataset"_a, "detections"_a, "Scores detections against the whole data set.");
+}
+
+}  // namespace goldvec::python

@@ -1,0 +1,89 @@
+#include "interpreter.hpp"
+
+#include <cxxabi.h>
+#include <unistd.h>
+
+#include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
+
+namespace goldvec::python {
+namespace {
+
+thread_local PyThreadState* saved_state = nullptr;
+/// Unless it is set, progress shows in terminals and notebooks.
+std::optional<bool> progress_wanted;
+
+void take_gil(PyThreadState* state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (abi::__forced_unwind&) {
+    // Python ends a daemon thread this way at exit, and unwinding through C++ would abort the process.
+    while (true) pause();
+  }
+}
+
+std::exception_ptr failure_of(const std::function<void()>& work) {
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+void show(const std::string& text) {
+  const py::module_ sys = py::module_::import("sys");
+  const py::object stream = sys.attr("stderr");
+  if (text.empty() || stream.is_none()) return;
+  if (!progress_wanted.value_or(sys.attr("modules").contains("ipykernel") || stream.attr("isatty")().cast<bool>()))
+    return;
+  py::print(text, "end"_a = "", "file"_a = stream, "flush"_a = true);
+}
+
+}  // namespace
+
+void run_released(const std::function<void()>& work) {
+  ProgressLine line;
+  const ProgressListener listener([&](std::string_view label, size_t done, size_t total) {
+    run_with_gil([&] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      show(line.update(label, done, total));
+    });
+  });
+  saved_state = PyEval_SaveThread();
+  const std::exception_ptr failure = failure_of(work);
+  take_gil(saved_state);
+  if (const std::string blank = line.wipe(); !blank.empty()) show(blank);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void run_with_gil(const std::function<void()>& work) {
+  take_gil(saved_state);
+  const std::exception_ptr failure = failure_of(work);
+  saved_state = PyEval_SaveThread();
+  if (failure) std::rethrow_exception(failure);
+}
+
+py::str to_text(std::string_view bytes) {
+  return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
+Result::Result(const Rendering& rendering, const std::string& page)
+    : py::object(py::module_::import("goldvec.result")
+                     .attr("Result")(py::module_::import("json").attr("loads")(to_string(rendering.json)),
+                                     to_text(rendering.text), to_text(page))) {}
+
+void define_settings(py::module_& module) {
+  module.def(
+      "set_threads",
+      [](std::optional<int> count) {
+        require(count.value_or(1) > 0, "the number of threads must be positive");
+        set_thread_count(count.value_or(0));
+      },
+      "count"_a, "Limits the whole process to `count` cores; None restores them all. Results never depend on it.");
+  module.def(
+      "show_progress", [](std::optional<bool> shown) { progress_wanted = shown; }, "shown"_a,
+      "Whether work that lasts over a second reports on standard error. None: in terminals and notebooks.");
+}
+
+}  // namespace goldvec::python
