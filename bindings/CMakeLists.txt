@@ -7,7 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 pybind11_add_module(goldvec_python NO_EXTRAS ${sources})
 goldvec_precompile(goldvec_python <pybind11/numpy.h> <pybind11/stl.h> <nlohmann/json.hpp>)
 target_link_libraries(goldvec_python PRIVATE goldvec_cli)
-target_compile_options(goldvec_python PRIVATE -O1)
+target_compile_options(goldvec_python PRIVATE -O2)
 target_compile_definitions(goldvec_python PRIVATE GOLDVEC_VERSION="${PROJECT_VERSION}")
 install(TARGETS goldvec_python DESTINATION goldvec)
 

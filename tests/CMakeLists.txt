@@ -19,6 +19,10 @@ foreach(part sim engine hw)
   add_test(NAME ${part} COMMAND unit_tests "[${part}]")
 endforeach()
 
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 # A program of its own: libdarknet brings OpenCV with it.
 find_path(DARKNET_INCLUDE darknet.h PATHS /usr/lib/darknet/include REQUIRED)
 find_library(DARKNET_LIBRARY darknet PATHS /usr/lib/darknet REQUIRED)

@@ -61,11 +61,11 @@ Arrays to_arrays(const Model& model, Activations tensors) {
 }
 
 std::optional<size_t> batch_size(const py::array& array, Shape shape) {
-  const Dimensions given(array.shape(), array.shape() + array.ndim());
-  for (const Dimensions& one :
-       {dimensions_of(shape), shape.pixels() == 1 ? Dimensions{shape.channels} : dimensions_of(shape)}) {
-    if (given == one) return std::nullopt;
-    if (given.size() == one.size() + 1 && std::equal(one.begin(), one.end(), given.begin() + 1)) return given[0];
+  const std::array<py::ssize_t, 3> sides{shape.height, shape.width, shape.channels};
+  const py::ssize_t rank = array.ndim();
+  const py::ssize_t own = rank < 3 && shape.pixels() == 1 ? 1 : 3;
+  if ((rank == own || rank == own + 1) && std::equal(sides.end() - own, sides.end(), array.shape() + rank - own)) {
+    return rank == own ? std::nullopt : std::optional<size_t>(array.shape(0));
   }
   reject("expected rows, columns and channels of ({}), not {}", fmt::join(dimensions_of(shape), ", "),
          shape_text(array));

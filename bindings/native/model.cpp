@@ -35,17 +35,20 @@ py::array input_bytes(Self self, const py::object& input) {
 }
 
 Arrays run(Self self, const py::object& input) {
-  const py::array bytes = input_bytes(self, input);
+  // The shortest way for the smallest calls.
+  const bool ready = self->input().quantization.is_signed && py::array_t<int8_t, py::array::c_style>::check_(input);
+  const py::array bytes = ready ? py::reinterpret_borrow<py::array>(input) : input_bytes(self, input);
   const std::optional<size_t> count = batch_size(bytes, self->input().shape);
   const bool flat = bytes.ndim() < 3;
   Arrays arrays;
   std::vector<int8_t*> places;
   for (const int index : self.outputs) {
     const Layer& layer = self->layers[index];
-    Dimensions dimensions =
-        flat ? Dimensions{static_cast<py::ssize_t>(layer.shape.size())} : dimensions_of(layer.shape);
-    if (count) dimensions.insert(dimensions.begin(), static_cast<py::ssize_t>(*count));
-    py::array output(dtype_of(layer.quantization.is_signed), dimensions);
+    Dimensions dimensions{static_cast<py::ssize_t>(count.value_or(0)), layer.shape.height, layer.shape.width,
+                          layer.shape.channels};
+    if (flat) dimensions = {dimensions[0], static_cast<py::ssize_t>(layer.shape.size())};
+    if (!count) dimensions.erase(dimensions.begin());
+    py::array output(dtype_of(layer.quantization.is_signed), std::move(dimensions));
     places.push_back(static_cast<int8_t*>(output.mutable_data()));
     arrays[to_text(layer.name)] = output;
   }

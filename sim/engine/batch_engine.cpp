@@ -5,6 +5,8 @@
 namespace goldvec {
 namespace {
 
+constexpr int kTallest = 64;
+
 Model stacked(Model model, int rows) {
   for (Layer& layer : model.layers) layer.shape.height = rows;
   return model;
@@ -18,7 +20,7 @@ BatchEngine::Stack::Stack(Model flat, int rows, const EngineOptions& options)
 BatchEngine::BatchEngine(const Model& model, const EngineOptions& options) : model_(model), single_(model, options) {
   const auto is_dense = [](const Layer& layer) { return layer.shape.pixels() == 1 && layer.window == Window{}; };
   if (!std::all_of(model.layers.begin(), model.layers.end(), is_dense)) return;
-  for (const int rows : {64, 8}) stacks_.push_back(std::make_unique<Stack>(model, rows, options));
+  for (const int rows : {kTallest, 8}) stacks_.push_back(std::make_unique<Stack>(model, rows, options));
 }
 
 void BatchEngine::run(std::span<const int8_t> inputs, std::span<int8_t* const> outputs) const {
@@ -29,7 +31,9 @@ void BatchEngine::run(std::span<const int8_t> inputs, std::span<int8_t* const> o
   size_t done = 0;
   const auto run_groups = [&](const Engine& engine, size_t rows, size_t groups) {
     // Small groups are taken several to a task.
-    const size_t tasks = std::min<size_t>(groups, rows == 1 && stacks_.empty() ? groups : 1 + groups / 16);
+    const size_t tasks = std::min<size_t>(groups, stacks_.empty()   ? groups
+                                                  : rows < kTallest ? 1
+                                                                    : std::max<size_t>(thread_count(), groups / 16));
     parallel_for(tasks, [&](size_t task) {
       std::vector<int8_t*> places(outputs.size());
       for (size_t group = groups * task / tasks; group < groups * (task + 1) / tasks; ++group) {

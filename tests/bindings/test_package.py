@@ -1,4 +1,5 @@
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import goldvec
 import numpy as np
 import numpy_model
 import pytest
-from harness import SHAPES, ask, run
+from harness import ROOT, SHAPES, ask, run
 
 PICTURE = SHAPES / "samples/shapes00.jpg"
 
@@ -260,3 +261,10 @@ time.sleep(0.3)
     process = python(code, shapes, PICTURE)
     assert process.communicate(timeout=60) == ("", "")
     assert process.returncode == 0
+
+
+def test_the_manual_runs(tmp_path):
+    code = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S))
+    result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "<square" in result.stdout

@@ -1,5 +1,6 @@
 #include "goldvec/sim/engine/engine.hpp"
 
+#include "goldvec/sim/engine/batch_engine.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 #include "goldvec/tests/support/catch.hpp"
 #include "goldvec/tests/support/random_model.hpp"
@@ -45,6 +46,22 @@ TEST_CASE("The engine equals the reference on random networks, fused or not", "[
     INFO("seed " << seed);
     const RandomCase made = random_network(seed);
     require_all_paths_match(made.model, made.input);
+  }
+}
+
+TEST_CASE("A batch gives what its inputs give one at a time", "[engine]") {
+  const auto [shape, count] = GENERATE(std::pair{Shape{1, 1, 37}, 2 * 64 + 8 + 3}, std::pair{Shape{3, 2, 5}, 5});
+  Random random(count);
+  const Tensor all = random_tensor(random, {count * shape.height, shape.width, shape.channels}, {});
+  Tensor input = random_tensor(random, shape, {});
+  Model model = start_model(shape, {});
+  for (const int filters : {19, 4}) append_layer(random, model, conv_node(model, filters, {}), input);
+  const size_t size = model.layers.back().shape.size();
+  std::vector<int8_t> outputs(count * size);
+  BatchEngine(model).run(elements(all), std::array{outputs.data()});
+  for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+    std::copy_n(all.data() + i * shape.size(), shape.size(), input.data());
+    REQUIRE(std::equal(&outputs[i * size], &outputs[i * size] + size, reference::run(model, input).back().data()));
   }
 }
 

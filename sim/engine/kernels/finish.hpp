@@ -78,7 +78,7 @@ void finish_high_halves(const FinishJob& given, ptrdiff_t column) {
     if constexpr (kPooled)
       sum = hn::Max(hn::Max(sum, sum_at(job.pool_right)),
                     hn::Max(sum_at(job.pool_down), sum_at(job.pool_down + job.pool_right)));
-    const Words chosen = hn::IfThenElse(hn::Lt(sum, hn::Zero(kWords)), negative_multiplier, multiplier);
+    const Words chosen = hn::IfNegativeThenElse(sum, negative_multiplier, multiplier);
     const auto even = hn::Add(hn::MulEven(sum, chosen), even_addend);
     const auto odd = hn::Add(hn::MulEven(hn::DupOdd(sum), hn::DupOdd(chosen)), odd_addend);
     Words value = hn::Shr(hn::OddEven(hn::BitCast(kWords, odd), hn::DupOdd(hn::BitCast(kWords, even))), shift);
