@@ -52,7 +52,7 @@ class Detection:
     An object that was found, or one of a classifier's guesses.
     """
 
-    __hash__: typing.ClassVar[None] = None
+    __hash__: typing.ClassVar[None] = None  # type: ignore[assignment]
     def __eq__(self, other: typing.Any) -> bool: ...
     def __getstate__(self) -> tuple[int, int, typing.Annotated[list[int], "FixedSize(4)"], bytes]: ...
     def __repr__(self) -> str: ...
@@ -213,11 +213,11 @@ class Network:
     """
     @staticmethod
     def darknet(
-        network: os.PathLike | str | bytes,
-        weights: os.PathLike | str | bytes | None = None,
+        network: os.PathLike[str] | str | bytes,
+        weights: os.PathLike[str] | str | bytes | None = None,
         *,
         random_weights: typing.SupportsInt | typing.SupportsIndex | None = None,
-        names: os.PathLike | str | bytes | None = None,
+        names: os.PathLike[str] | str | bytes | None = None,
         size: typing.SupportsInt | typing.SupportsIndex | None = None,
         resize: str = "letterbox",
         batch_norm: str = "training",
@@ -356,7 +356,7 @@ class Model:
     An integer model, from `quantize` or `Model.load`. It never changes, pickles, and may be shared by threads.
     """
     @staticmethod
-    def load(path: os.PathLike | str | bytes) -> Model:
+    def load(path: os.PathLike[str] | str | bytes) -> Model:
         """
         From a model or vector file.
         """
@@ -429,7 +429,7 @@ class Model:
         """
         One layer's output for these inputs, or its 32-bit sums before the bias.
         """
-    def save(self, path: os.PathLike | str | bytes) -> None:
+    def save(self, path: os.PathLike[str] | str | bytes) -> None:
         """
         Writes a model file.
         """
@@ -447,7 +447,7 @@ class Vectors:
     """
     An open vector file. Every read checks its digests. `case` is a name, and by default the first.
     """
-    def __init__(self, path: os.PathLike | str | bytes) -> None: ...
+    def __init__(self, path: os.PathLike[str] | str | bytes) -> None: ...
     def __repr__(self) -> str: ...
     def accumulators(self, case: str | None = None) -> dict[str, numpy.ndarray]:
         """
@@ -460,7 +460,7 @@ class Vectors:
     def detections(self, case: str | None = None) -> list[Detection]: ...
     def export(
         self,
-        folder: os.PathLike | str | bytes,
+        folder: os.PathLike[str] | str | bytes,
         *,
         format: str = "npy",
         layout: str = "chw",
@@ -497,8 +497,8 @@ def analyze(model: Model, network: Network, inputs: typing.Any) -> goldvec.resul
     """
 
 def compare(
-    vectors: os.PathLike | str | bytes | Vectors,
-    dump: os.PathLike
+    vectors: os.PathLike[str] | str | bytes | Vectors,
+    dump: os.PathLike[str]
     | str
     | bytes
     | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.ndarray],
@@ -510,8 +510,8 @@ def compare(
     bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
     byte_order: str | None = None,
     partial: bool = False,
-    junit: os.PathLike | str | bytes | None = None,
-    html: os.PathLike | str | bytes | None = None,
+    junit: os.PathLike[str] | str | bytes | None = None,
+    html: os.PathLike[str] | str | bytes | None = None,
 ) -> goldvec.result.Result:
     """
     Checks a device's outputs, and names the cause of each mismatch.
@@ -528,8 +528,8 @@ def cosim(
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     chained: bool = False,
     shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
-    junit: os.PathLike | str | bytes | None = None,
-    html: os.PathLike | str | bytes | None = None,
+    junit: os.PathLike[str] | str | bytes | None = None,
+    html: os.PathLike[str] | str | bytes | None = None,
 ) -> goldvec.result.Result:
     """
     Runs a target against the vectors layer by layer, and names the cause of each mismatch.
@@ -545,13 +545,13 @@ def draw(picture: typing.Any, detections: collections.abc.Sequence[Detection]) -
 
 def evaluate(
     model: Model,
-    dataset: os.PathLike | str | bytes,
+    dataset: os.PathLike[str] | str | bytes,
     network: Network | None = None,
     *,
     threshold: typing.SupportsFloat | typing.SupportsIndex = 0.005,
     nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
     shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
-    save_detections: os.PathLike | str | bytes | None = None,
+    save_detections: os.PathLike[str] | str | bytes | None = None,
 ) -> goldvec.result.Result:
     """
     Scores the model on labelled pictures, per class, beside its float `network` if that is given.
@@ -574,7 +574,7 @@ def explain(
 def generate(
     model: Model,
     inputs: typing.Any,
-    path: os.PathLike | str | bytes,
+    path: os.PathLike[str] | str | bytes,
     *,
     directed: bool = False,
     accumulators: bool = False,
@@ -608,7 +608,7 @@ def main(arguments: collections.abc.Sequence[str]) -> int:
 
 def predict(
     model: Model,
-    dataset: os.PathLike | str | bytes,
+    dataset: os.PathLike[str] | str | bytes,
     *,
     threshold: typing.SupportsFloat | typing.SupportsIndex = 0.005,
     nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
@@ -648,14 +648,14 @@ def quantize(
     generated pictures set the ranges. `weight_bits` is 4 to 8, or a dict of that by layer.
     """
 
-def read_image(path: os.PathLike | str | bytes) -> numpy.ndarray:
+def read_image(path: os.PathLike[str] | str | bytes) -> numpy.ndarray:
     """
     A JPEG or PNG file as uint8 RGB, indexed row, column, channel.
     """
 
 def read_probe(
     vectors: Vectors,
-    dump: os.PathLike | str | bytes,
+    dump: os.PathLike[str] | str | bytes,
     *,
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     format: str | None = None,
@@ -669,7 +669,7 @@ def read_probe(
 
 def score(
     model: Model,
-    dataset: os.PathLike | str | bytes,
+    dataset: os.PathLike[str] | str | bytes,
     detections: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
 ) -> goldvec.result.Result:
     """
@@ -684,7 +684,7 @@ def set_threads(count: typing.SupportsInt | typing.SupportsIndex | None) -> None
 def shortcuts(
     network: Network,
     calibration: typing.Any,
-    dataset: os.PathLike | str | bytes,
+    dataset: os.PathLike[str] | str | bytes,
     four_bit: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex | str] = [],
     *,
     arithmetic: str = "scaled",
@@ -715,11 +715,11 @@ def show_progress(shown: bool | None) -> None:
 
 def shrink(
     vectors: Vectors,
-    path: os.PathLike | str | bytes,
+    path: os.PathLike[str] | str | bytes,
     *,
     target: str | collections.abc.Callable[[Layer, list[numpy.ndarray]], typing.Any] | None = None,
     ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
-    dump: os.PathLike
+    dump: os.PathLike[str]
     | str
     | bytes
     | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.ndarray]
@@ -735,12 +735,12 @@ def shrink(
     Cuts the first layer that fails on `target`, or in `dump`, down to a small vector file.
     """
 
-def write_image(path: os.PathLike | str | bytes, picture: typing.Any) -> None:
+def write_image(path: os.PathLike[str] | str | bytes, picture: typing.Any) -> None:
     """
     Saves JPEG if the name says so, else PNG.
     """
 
-def write_probe(path: os.PathLike | str | bytes) -> Vectors:
+def write_probe(path: os.PathLike[str] | str | bytes) -> Vectors:
     """
     Writes vectors whose answers identify a device's rounding, overflow and stage order.
     """

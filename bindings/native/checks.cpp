@@ -67,8 +67,7 @@ Report compare_with(const VectorFile& vectors, const DumpChoice& dump, const Com
   if (dump.index() == 0) return released([&] { return compare(vectors, std::get<0>(dump), options); });
   std::map<std::string, Values> outputs;
   for (const auto& [layer, array] : std::get<1>(dump)) outputs[key_text(layer)] = values_of(array);
-  return released(
-      [&] { return compare(vectors, Dump(vectors, std::move(outputs), options), "arrays", options.partial); });
+  return released([&] { return compare(vectors, Dump(vectors, outputs, options), "arrays", options.partial); });
 }
 
 Result conclude(const Report& report, const File& junit, const File& html, const std::vector<fs::path>& inputs) {

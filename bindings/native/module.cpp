@@ -9,16 +9,15 @@ PYBIND11_MODULE(_native, module) {
   static const py::handle input_error = py::exception<InputError>(module, "InputError", PyExc_ValueError).release();
   input_error.attr("__doc__") =
       "A file, array or option that goldvec cannot use. The message names the place and the cause.";
-  py::register_local_exception_translator(
-      [](std::exception_ptr failure) {  // NOLINT(performance-unnecessary-value-param)
-        try {
-          std::rethrow_exception(failure);
-        } catch (const InputError& error) {
-          py::set_error(input_error, to_text(error.what()));
-        } catch (const fs::filesystem_error& error) {
-          py::set_error(input_error, to_text(error.what()));
-        }
-      });
+  py::register_local_exception_translator([](std::exception_ptr failure) {
+    try {
+      std::rethrow_exception(std::move(failure));
+    } catch (const InputError& error) {
+      py::set_error(input_error, to_text(error.what()));
+    } catch (const fs::filesystem_error& error) {
+      py::set_error(input_error, to_text(error.what()));
+    }
+  });
   define_settings(module);
   define_pictures(module);
   define_layer(module);

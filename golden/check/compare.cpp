@@ -95,7 +95,7 @@ Report compare(const VectorFile& vectors, const Dump& dump, const std::string& s
     }
   }
   require(!due.empty(), "no case checks that layer");
-  Judge judge(vectors, Judge::Feed::unknown, std::move(results));
+  Judge judge(vectors, Judge::Feed::unknown, results);
   std::map<std::string, std::string> absent;
   for (const auto& [case_index, layers] : due) {
     const size_t index = case_index;

@@ -56,7 +56,7 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
   require(on_device, "{} runs none of these layers, so nothing would be checked{}{}", target.name,
           refusals[last].empty() ? "" : ": ", refusals[last]);
 
-  Judge judge(vectors, options.chained ? Judge::Feed::chained : Judge::Feed::golden, std::move(results));
+  Judge judge(vectors, options.chained ? Judge::Feed::chained : Judge::Feed::golden, results);
 
   Progress progress("cases", picked.size());
   for (const size_t index : picked) {

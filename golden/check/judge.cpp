@@ -36,9 +36,9 @@ Tensor complement(const Tensor& golden) {
   return result;
 }
 
-Judge::Judge(const VectorFile& vectors, Feed feed, std::map<int, LayerResult> results)
+Judge::Judge(const VectorFile& vectors, Feed feed, const std::map<int, LayerResult>& results)
     : vectors_(vectors), model_(vectors.model()), feed_(feed) {
-  for (auto& [index, result] : results) records_.emplace(index, Record{std::move(result)});
+  for (const auto& [index, result] : results) records_.emplace(index, Record{result});
 }
 
 void Judge::add_case(size_t case_index, const Case& golden, std::span<const std::optional<Observed>> observed) {

@@ -32,7 +32,7 @@ class Judge {
   enum class Feed { golden, chained, unknown };
 
   /// `results` has an entry for each layer to report on.
-  Judge(const VectorFile& vectors, Feed feed, std::map<int, LayerResult> results);
+  Judge(const VectorFile& vectors, Feed feed, const std::map<int, LayerResult>& results);
 
   /// `observed` has an entry for each layer; it may hold layers that only feed the reported ones.
   void add_case(size_t case_index, const Case& golden, std::span<const std::optional<Observed>> observed);

@@ -188,7 +188,9 @@ void FaultySums::add_products(int filter_index, std::span<const int16_t> weights
 }
 
 int32_t FaultySums::moved(Position position) const {
-  const auto [y, x, c] = position;
+  const int y = position.y;
+  const int x = position.x;
+  const int c = position.channel;
   if (layer_.is(ops::input)) return cell(y, x, c);
   if (layer_.is(ops::maxpool)) {
     int largest = INT_MIN;

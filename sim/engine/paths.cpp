@@ -26,7 +26,6 @@ std::vector<Path> detect_paths() {
   if (avx2) paths.push_back({"avx2", &kernels_avx2});
 #elif defined(__aarch64__)
   if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) paths.push_back({"neon_dot", &kernels_neon_dot});
-  paths.push_back({"neon", &kernels_neon});
 #endif
   paths.push_back({"portable", &kernels_portable});
   return paths;

@@ -64,7 +64,7 @@ def qonnx_executor(layers: list[Layer], batch: int, _: Path) -> Call:
         if layer.op == "conv":
             x = builder.node("Quant", x, *settings, domain=domain, signed=1, narrow=0, rounding_mode="ROUND")
     inputs = random_input(layers, batch).transpose(0, 3, 1, 2).astype(np.float32)
-    _, height, width, channels = shape_of(layers[-1], batch)
+    height, width, channels = shape_of(layers[-1], batch)[1:]
     ends = [
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)]
         for name, shape in (("input", inputs.shape), (x, [1, channels, height, width]))

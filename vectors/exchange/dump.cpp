@@ -71,7 +71,7 @@ Dump::Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& o
   located(path.string(), [&] { fs::is_directory(whole) ? find_in_folder(whole) : use_single_file(whole); });
 }
 
-Dump::Dump(const VectorFile& vectors, std::map<std::string, Values> outputs, const DumpOptions& options)
+Dump::Dump(const VectorFile& vectors, const std::map<std::string, Values>& outputs, const DumpOptions& options)
     : vectors_(vectors), options_(options) {
   vectors.require_cases();
   const Model& model = vectors.model();
@@ -79,8 +79,7 @@ Dump::Dump(const VectorFile& vectors, std::map<std::string, Values> outputs, con
   case_ = options.case_name.empty() ? sole_case() : vectors.find_case(options.case_name);
   if (!options_.layout) options_.layout = Layout{Layout::Kind::hwc};
   require(!outputs.empty(), "there is no output to compare");
-  for (auto& [name, values] : outputs)
-    held_[name == model.input().name ? 0 : model.find_layer(name)] = std::move(values);
+  for (const auto& [name, values] : outputs) held_[name == model.input().name ? 0 : model.find_layer(name)] = values;
 }
 
 void Dump::read_manifest(const fs::path& path) {

@@ -28,7 +28,7 @@ class Dump {
   Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& options);
 
   /// One case's outputs in memory, by layer. Only these are due, and their layout is hwc unless given.
-  Dump(const VectorFile& vectors, std::map<std::string, Values> outputs, const DumpOptions& options);
+  Dump(const VectorFile& vectors, const std::map<std::string, Values>& outputs, const DumpOptions& options);
 
   const Layout& layout() const { return *options_.layout; }
   bool is_one_file() const { return !frames_.empty(); }

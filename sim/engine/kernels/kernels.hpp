@@ -133,6 +133,6 @@ struct Kernels {
 };
 
 extern const Kernels kernels_portable, kernels_avx2, kernels_avx2_vnni, kernels_avx512, kernels_avx512_vnni,
-    kernels_neon, kernels_neon_dot;
+    kernels_neon_dot;
 
 }  // namespace goldvec::engine
