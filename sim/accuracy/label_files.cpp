@@ -99,11 +99,25 @@ std::optional<Dataset> read_yolo_labels(const fs::path& path) {
 std::optional<Dataset> read_class_table(const fs::path& path) {
   if (extension_of(path) != "csv" && extension_of(path) != "tsv") return std::nullopt;
   Dataset dataset{.format = "CSV", .kind = HeadKind::classes, .label_files = {path}};
+  std::optional<size_t> class_column;
   for_each_row(path, ",;\t\"", [&](std::span<const std::string_view> fields) {
+    const auto file =
+        std::find_if(fields.begin(), fields.end(), [](std::string_view field) { return has_image_extension(field); });
     // Titles and headings come before the first picture.
-    if (dataset.pictures.empty() && !has_image_extension(fields[0])) return;
-    require(fields.size() == 2, "expected a file and its class, not {} values", fields.size());
-    add_picture(dataset, path.parent_path() / fields[0]).objects.push_back({dataset.category_for(fields[1])});
+    if (dataset.pictures.empty() && file == fields.end()) {
+      const auto heading = std::find_if(fields.begin(), fields.end(), [](std::string_view field) {
+        return lower(field) == "class" || lower(field) == "label";
+      });
+      if (heading != fields.end()) class_column = heading - fields.begin();
+      return;
+    }
+    require(file != fields.end() && fields.size() > 1, "expected a picture's file and its class");
+    require(fields.size() == 2 || class_column.value_or(SIZE_MAX) < fields.size(),
+            "of {} values, no heading 'class' or 'label' says which is the class", fields.size());
+    const std::string_view label = fields[fields.size() > 2 ? *class_column : file == fields.begin() ? 1 : 0];
+    add_picture(dataset, path.parent_path() / *file).objects.push_back({dataset.category_for(label)});
+    require(dataset.categories.back().name.empty() == dataset.categories[0].name.empty(),
+            "with '{}', some classes are whole numbers and some are not", printable(label));
   });
   return dataset;
 }

@@ -12,7 +12,7 @@ namespace goldvec::engine {
 void Buffer::allocate(size_t bytes) {
   // Huge pages make packed weights several times cheaper to fault in, and spare the TLB.
   constexpr size_t kHugePage = size_t{1} << 21;
-  const size_t alignment = bytes >= kHugePage / 2 ? kHugePage : 64;
+  const size_t alignment = bytes >= kHugePage / 2 && !kSnug ? kHugePage : 64;
   const size_t total = round_up(bytes + kSlack, alignment);
   memory_.reset(std::aligned_alloc(alignment, total));
   if (memory_ == nullptr) throw std::bad_alloc();

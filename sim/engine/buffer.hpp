@@ -12,7 +12,7 @@ class Buffer {
   /// Room for `count` values. Growing discards the contents.
   template <class T>
   T* reserve(size_t count) {
-    if (memory_ == nullptr || count * sizeof(T) > size_) allocate(count * sizeof(T));
+    if (memory_ == nullptr || count * sizeof(T) > size_ || kSnug) allocate(count * sizeof(T));
     return static_cast<T*>(memory_.get());
   }
 
@@ -22,6 +22,13 @@ class Buffer {
   }
 
  private:
+  // Room left from a larger layer would hide an overrun from the sanitizer.
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr bool kSnug = true;
+#else
+  static constexpr bool kSnug = false;
+#endif
+
   void allocate(size_t bytes);
 
   struct Free {

@@ -36,7 +36,6 @@ class DirectConv final : public ConvStep {
       return static_cast<int32_t>(y * window.y.stride * line + x * window.x.stride * cell);
     };
     for_each_position({band_rows_, layer.shape.width, 1}, [&](Position at) { pixels_.push_back(offset(at.y, at.x)); });
-    pixels_.resize(round_up<size_t>(pixels_.size(), 4));
     for_each_position({pools_exactly() ? band_rows_ / 2 : 0, layer.shape.width / 2, 4}, [&](Position at) {
       pooled_pixels_.push_back(offset(2 * at.y + at.channel / 2, 2 * at.x + at.channel % 2));
     });

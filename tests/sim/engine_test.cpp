@@ -86,7 +86,7 @@ TEST_CASE("Winograd is exact on both sides of its bound", "[engine]") {
 TEST_CASE("Layers large enough to be shared among threads and bands are exact", "[engine]") {
   const auto [shape, filters, size] =
       GENERATE(std::tuple{Shape{90, 130, 40}, 24, 3}, std::tuple{Shape{6, 7, 300}, 200, 3},
-               std::tuple{Shape{1, 9, 900}, 300, 1});
+               std::tuple{Shape{1, 9, 900}, 300, 1}, std::tuple{Shape{13, 13, 1280}, 40, 3});
   Random random(filters);
   const Tensor input = random_tensor(random, shape, {});
   Model model = start_model(shape, {});

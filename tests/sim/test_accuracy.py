@@ -121,10 +121,10 @@ def test_voc_ap_ignores_difficult_objects_and_counts_a_second_hit_as_wrong(shape
 def test_top_1_and_top_5_from_a_table_and_from_folders(every_layer, tmp_path):
     (tmp_path / "n.cfg").write_text(every_layer.read_text().replace("filters=5", "filters=8"))
     run("quantize", tmp_path / "n.cfg", "--random-weights", 1, "-o", tmp_path / "m.h5")
-    rows = ["Labels", "file;class"]
+    rows = ["Labels", "rank;class;file"]
     for picture, rank in zip(PICTURES, [0, 0, 4, 5, 7], strict=False):
         kind = ask("detect", tmp_path / "m.h5", picture, "--top", 8)["detections"][rank]["class"]
-        rows.append(f"{picture};{kind}")
+        rows.append(f"{rank};{kind};{picture}")
         (tmp_path / f"set/{kind}").mkdir(parents=True, exist_ok=True)
         shutil.copy(picture, tmp_path / f"set/{kind}")
     (tmp_path / "labels.csv").write_text("\r\n".join(rows))

@@ -16,14 +16,14 @@ inline constexpr int kSlack = 256;
 /// segments of a padded image, so no window is ever copied.
 struct MultiplyJob {
   const uint8_t* image;
-  const int32_t* row_offsets;  ///< in bytes; padded to a multiple of 4 rows
+  const int32_t* row_offsets;  ///< in bytes
   int rows;
   const int32_t* segment_offsets;
   int segments;
   int words;                ///< per segment
   const int32_t* weights;   ///< [segment][word][column]
   int columns;              ///< one or two vectors
-  int32_t* sums;            ///< [row][column]
+  int32_t* sums;            ///< [row][column], with room for a multiple of 4 rows
   const uint8_t* upcoming;  ///< memory to bring into cache meanwhile
   int upcoming_step;        ///< bytes of it per word multiplied
 };

@@ -11,8 +11,9 @@ HWY_INLINE const uint8_t* multiply_tile(const MultiplyJob& job, int first_row, c
   const uint8_t* rows[kRows];
 #pragma GCC unroll 16
   for (int i = 0; i < kRows * kVectors; ++i) sums[i] = hn::Zero(kWords);
+// Rows past the last repeat it: their windows may lie outside the image.
 #pragma GCC unroll 8
-  for (int r = 0; r < kRows; ++r) rows[r] = job.image + job.row_offsets[first_row + r];
+  for (int r = 0; r < kRows; ++r) rows[r] = job.image + job.row_offsets[HWY_MIN(first_row + r, job.rows - 1)];
   const int32_t* weights = job.weights;
   const ptrdiff_t upcoming_step = job.upcoming_step;
   for (int segment = 0; segment < job.segments; ++segment) {
