@@ -35,4 +35,12 @@ add_test(NAME hw_on_outside_vectors COMMAND unit_tests "[data]")
 set_tests_properties(darknet_on_real_models hw_on_outside_vectors PROPERTIES SKIP_RETURN_CODE 77)
 target_compile_definitions(darknet_oracle PRIVATE GOLDVEC_SOURCE="${PROJECT_SOURCE_DIR}")
 
+add_library(stand_in_accelerator SHARED hw/stand_in/accelerator_library.cpp)
+target_link_libraries(stand_in_accelerator PRIVATE goldvec_hls)
+
+# The tests build this from a deployed folder; it is listed here so that clang-tidy sees it.
+add_library(hls_testbench OBJECT EXCLUDE_FROM_ALL ../hw/hls/testbench.cpp)
+target_include_directories(hls_testbench PRIVATE ../vectors/checkers)
+target_link_libraries(hls_testbench PRIVATE goldvec_hls)
+
 add_subdirectory(hw/planted)

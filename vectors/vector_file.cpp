@@ -164,6 +164,8 @@ void VectorWriter::commit() {
   pending_.commit();
 }
 
+std::string digest_of(const Model& model) { return hdf5::model_digest(model); }
+
 bool is_hdf5(const fs::path& path) {
   size_of_file(path);
   return hdf5::access(path, kUnreadable, [&] { return H5::H5File::isHdf5(path.string()); });

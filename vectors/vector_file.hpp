@@ -68,6 +68,9 @@ class VectorWriter {
   std::vector<std::string> order_;
 };
 
+/// The digest that a file of this model has.
+std::string digest_of(const Model& model);
+
 bool is_hdf5(const fs::path& path);
 
 void save_model(const fs::path& path, const Model& model);

@@ -23,12 +23,14 @@ __all__: list[str] = [
     "analyze",
     "compare",
     "cosim",
+    "deploy",
     "draw",
     "evaluate",
     "explain",
     "generate",
     "letterbox",
     "main",
+    "plan",
     "predict",
     "quantize",
     "read_image",
@@ -82,7 +84,7 @@ class Layer:
     One layer of an integer model. Its arrays are read-only views, and empty where the layer has no such thing.
     """
     def __repr__(self) -> str: ...
-    def dequantize(self, output: typing.Any) -> numpy.ndarray:
+    def dequantize(self, output: typing.Any) -> numpy.typing.NDArray[typing.Any]:
         """
         The real values that this layer's output bytes stand for.
         """
@@ -94,7 +96,7 @@ class Layer:
         before or after the shift.
         """
     @property
-    def bias(self) -> numpy.ndarray:
+    def bias(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Per channel.
         """
@@ -114,7 +116,7 @@ class Layer:
         A convolution's groups, or the slices of a route's inputs.
         """
     @property
-    def input_multipliers(self) -> numpy.ndarray:
+    def input_multipliers(self) -> numpy.typing.NDArray[typing.Any]:
         """
         An add's: per channel of the first input, then of the second.
         """
@@ -126,14 +128,14 @@ class Layer:
         The names of the layers that it reads.
         """
     @property
-    def multiplier(self) -> numpy.ndarray:
+    def multiplier(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Per channel.
         """
     @property
     def name(self) -> str: ...
     @property
-    def negative_multiplier(self) -> numpy.ndarray:
+    def negative_multiplier(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Per channel, for negative values.
         """
@@ -157,7 +159,7 @@ class Layer:
     @property
     def rounding(self) -> str: ...
     @property
-    def scales(self) -> numpy.ndarray:
+    def scales(self) -> numpy.typing.NDArray[typing.Any]:
         """
         A byte stands for scales[channel] * (byte - zero_point).
         """
@@ -167,7 +169,7 @@ class Layer:
         The output's rows, columns and channels.
         """
     @property
-    def shift(self) -> numpy.ndarray:
+    def shift(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Per channel.
         """
@@ -182,17 +184,17 @@ class Layer:
         Rows, columns.
         """
     @property
-    def table(self) -> numpy.ndarray:
+    def table(self) -> numpy.typing.NDArray[typing.Any]:
         """
         256 output bytes, for mish, swish and logistic.
         """
     @property
-    def weight_zero_points(self) -> numpy.ndarray:
+    def weight_zero_points(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Per filter.
         """
     @property
-    def weights(self) -> numpy.ndarray:
+    def weights(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Indexed filter, row, column, channel within the group.
         """
@@ -342,7 +344,7 @@ class Network:
         """
         Darknet's reorg.
         """
-    def run(self, input: typing.Any) -> dict[str, numpy.ndarray]:
+    def run(self, input: typing.Any) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         Every layer's float output, for a picture, its file or real values.
         """
@@ -374,7 +376,7 @@ class Model:
         """
     def decode(
         self,
-        outputs: dict[str, numpy.ndarray],
+        outputs: dict[str, numpy.typing.NDArray[typing.Any]],
         height: typing.SupportsInt | typing.SupportsIndex,
         width: typing.SupportsInt | typing.SupportsIndex,
         *,
@@ -404,28 +406,28 @@ class Model:
         """
         By name or number.
         """
-    def preprocess(self, input: typing.Any) -> numpy.ndarray:
+    def preprocess(self, input: typing.Any) -> numpy.typing.NDArray[typing.Any]:
         """
         The input bytes for a picture, its file or real values.
         """
-    def run(self, input: typing.Any) -> dict[str, numpy.ndarray]:
+    def run(self, input: typing.Any) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         The network's outputs, by layer name.
 
         `input` is a picture (uint8), its file, real values or input bytes (int8). The last two may have a first
         axis for a batch, and the outputs then have it too. A flat input gives flat outputs.
         """
-    def run_all(self, input: typing.Any, *, engine: str = "fast") -> dict[str, numpy.ndarray]:
+    def run_all(self, input: typing.Any, *, engine: str = "fast") -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         Every layer's output for one input. The `reference` engine gives the same bits.
         """
     def run_layer(
         self,
         name: typing.SupportsInt | typing.SupportsIndex | str,
-        inputs: collections.abc.Sequence[numpy.ndarray],
+        inputs: collections.abc.Sequence[numpy.typing.NDArray[typing.Any]],
         *,
         accumulators: bool = False,
-    ) -> numpy.ndarray:
+    ) -> numpy.typing.NDArray[typing.Any]:
         """
         One layer's output for these inputs, or its 32-bit sums before the bias.
         """
@@ -449,7 +451,7 @@ class Vectors:
     """
     def __init__(self, path: os.PathLike[str] | str | bytes) -> None: ...
     def __repr__(self) -> str: ...
-    def accumulators(self, case: str | None = None) -> dict[str, numpy.ndarray]:
+    def accumulators(self, case: str | None = None) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         Its 32-bit sums, if they were stored.
         """
@@ -476,11 +478,11 @@ class Vectors:
         """
         Verifies the whole file, and lists its layers and cases.
         """
-    def pixels(self, case: str | None = None) -> numpy.ndarray:
+    def pixels(self, case: str | None = None) -> numpy.typing.NDArray[typing.Any]:
         """
         Its picture; empty if it has none.
         """
-    def tensors(self, case: str | None = None) -> dict[str, numpy.ndarray]:
+    def tensors(self, case: str | None = None) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         The case's bytes, by layer name.
         """
@@ -501,7 +503,7 @@ def compare(
     dump: os.PathLike[str]
     | str
     | bytes
-    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.ndarray],
+    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.typing.NDArray[typing.Any]],
     *,
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     case: str | None = None,
@@ -522,7 +524,7 @@ def compare(
 
 def cosim(
     vectors: Vectors,
-    target: str | collections.abc.Callable[[Layer, list[numpy.ndarray]], typing.Any],
+    target: str | collections.abc.Callable[[Layer, list[numpy.typing.NDArray[typing.Any]]], typing.Any],
     *,
     ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
@@ -538,7 +540,12 @@ def cosim(
     and channel. It is called for the layers whose op is in `ops`.
     """
 
-def draw(picture: typing.Any, detections: collections.abc.Sequence[Detection]) -> numpy.ndarray:
+def deploy(model: Model, device: str, folder: os.PathLike[str] | str | bytes) -> goldvec.result.Result:
+    """
+    Writes all that the vendor tools and the board need.
+    """
+
+def draw(picture: typing.Any, detections: collections.abc.Sequence[Detection]) -> numpy.typing.NDArray[typing.Any]:
     """
     A copy of the picture with each box, class and score drawn on it.
     """
@@ -596,7 +603,7 @@ def letterbox(
     height: typing.SupportsInt | typing.SupportsIndex,
     width: typing.SupportsInt | typing.SupportsIndex,
     resize: str = "letterbox",
-) -> numpy.ndarray:
+) -> numpy.typing.NDArray[typing.Any]:
     """
     A picture or its file as floats in 0..1, resized as Darknet does, bit for bit.
     """
@@ -606,6 +613,21 @@ def main(arguments: collections.abc.Sequence[str]) -> int:
     Runs the command line, and returns its exit status.
     """
 
+def plan(
+    model: Model,
+    device: str,
+    *,
+    batch: typing.SupportsInt | typing.SupportsIndex = 1,
+    clock_mhz: typing.SupportsFloat | typing.SupportsIndex = 150.0,
+    ddr_efficiency: typing.SupportsFloat | typing.SupportsIndex = 0.6,
+    host_call_us: typing.SupportsFloat | typing.SupportsIndex = 50.0,
+    host_byte_ns: typing.SupportsFloat | typing.SupportsIndex = 50.0,
+    report: os.PathLike[str] | str | bytes | None = None,
+) -> goldvec.result.Result:
+    """
+    The modelled cycles and resources on a `pynq-z2`. `report` is a csynth.xml to show beside them.
+    """
+
 def predict(
     model: Model,
     dataset: os.PathLike[str] | str | bytes,
@@ -613,7 +635,7 @@ def predict(
     threshold: typing.SupportsFloat | typing.SupportsIndex = 0.005,
     nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
     shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
-) -> numpy.ndarray:
+) -> numpy.typing.NDArray[typing.Any]:
     """
     Detections as pycocotools takes them: rows of image id, left, top, width, height, score and category id.
 
@@ -648,7 +670,7 @@ def quantize(
     generated pictures set the ranges. `weight_bits` is 4 to 8, or a dict of that by layer.
     """
 
-def read_image(path: os.PathLike[str] | str | bytes) -> numpy.ndarray:
+def read_image(path: os.PathLike[str] | str | bytes) -> numpy.typing.NDArray[typing.Any]:
     """
     A JPEG or PNG file as uint8 RGB, indexed row, column, channel.
     """
@@ -717,12 +739,12 @@ def shrink(
     vectors: Vectors,
     path: os.PathLike[str] | str | bytes,
     *,
-    target: str | collections.abc.Callable[[Layer, list[numpy.ndarray]], typing.Any] | None = None,
+    target: str | collections.abc.Callable[[Layer, list[numpy.typing.NDArray[typing.Any]]], typing.Any] | None = None,
     ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
     dump: os.PathLike[str]
     | str
     | bytes
-    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.ndarray]
+    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.typing.NDArray[typing.Any]]
     | None = None,
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     case: str | None = None,

@@ -83,5 +83,6 @@ void define_model(py::module_& module);
 void define_vectors(py::module_& module);
 void define_checks(py::module_& module);
 void define_accuracy(py::module_& module);
+void define_devices(py::module_& module);
 
 }  // namespace goldvec::python

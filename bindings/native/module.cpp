@@ -26,6 +26,7 @@ PYBIND11_MODULE(_native, module) {
   define_vectors(module);
   define_checks(module);
   define_accuracy(module);
+  define_devices(module);
   module.def(
       "main",
       [](const std::vector<std::string>& arguments) {

@@ -9,6 +9,32 @@
 namespace goldvec {
 namespace {
 
+Observed::Defect protocol_defect(const std::string& message) {
+  return {message,
+          {{"protocol", "The kernel broke a rule of its interface, which on a device would hang or be undefined."}}};
+}
+
+/// Empty if the target has no schedule of its own, or must leave a layer to its host; layers then run in turn.
+DeviceNetwork try_deploy(const Target& target, const Model& model) {
+  try {
+    return target.deploy != nullptr ? target.deploy(model) : nullptr;
+  } catch (const compiler::Unsupported&) {
+    return {};
+  }
+}
+
+void run_deployed(const DeviceNetwork& network, const Case& golden, std::span<std::optional<Observed>> observed,
+                  std::span<std::optional<int64_t>> cycles) {
+  std::vector<DeviceOutput> outputs;
+  for (const Tensor& tensor : golden.tensors) outputs.push_back({outputs.empty() ? tensor : complement(tensor)});
+  network(outputs);
+  for (size_t i = 1; i < outputs.size(); ++i) {
+    observed[i] = {.tensor = std::move(outputs[i].tensor), .prefilled = true};
+    if (!outputs[i].violation.empty()) observed[i]->defect = protocol_defect(outputs[i].violation);
+    cycles[i] = outputs[i].cycles;
+  }
+}
+
 Observed run_on(const DeviceLayer& device, const Model& model, int index, const Inputs& inputs, const Tensor& golden) {
   if (!device) return {reference::run_layer(model, index, inputs)};
   Observed observed{.tensor = complement(golden), .prefilled = true};
@@ -16,9 +42,7 @@ Observed run_on(const DeviceLayer& device, const Model& model, int index, const 
     device(inputs, observed.tensor);
   } catch (const std::logic_error& violation) {
     observed.tensor = complement(golden);
-    observed.defect = {
-        violation.what(),
-        {{"protocol", "The kernel broke a rule of its interface, which on a device would hang or be undefined."}}};
+    observed.defect = protocol_defect(violation.what());
   }
   return observed;
 }
@@ -58,6 +82,8 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
 
   Judge judge(vectors, options.chained ? Judge::Feed::chained : Judge::Feed::golden, results);
 
+  const DeviceNetwork deployed = options.chained ? try_deploy(target, model) : nullptr;
+  std::vector<std::optional<int64_t>> cycles(model.size());
   Progress progress("cases", picked.size());
   for (const size_t index : picked) {
     progress.step();
@@ -71,14 +97,18 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
         inputs.push_back(options.chained && observed[source] ? &observed[source]->tensor : &golden.tensors[source]);
       observed[i] = run_on(devices[i], model, i, inputs, golden.tensors[i]);
     };
-    if (options.chained || !target.concurrent) {
+    if (deployed && !golden.only_layer) {
+      run_deployed(deployed, golden, observed, cycles);
+    } else if (options.chained || !target.concurrent) {
       for (int i = first; i <= last; ++i) run(i);
     } else {
       parallel_for(count, [&](size_t i) { run(last - static_cast<int>(i)); });
     }
     judge.add_case(index, golden, observed);
   }
-  return judge.finish(std::string(target.name));
+  Report report = judge.finish(std::string(target.name));
+  for (LayerResult& layer : report.layers) layer.cycles = cycles[model.find_layer(layer.name)];
+  return report;
 }
 
 }  // namespace goldvec

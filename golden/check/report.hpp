@@ -38,6 +38,9 @@ struct LayerResult {
   /// Of the first failing case; for a layer that is wrong in itself, only its own errors.
   std::optional<ErrorMap> errors{};
 
+  /// Of the deployed schedule, where the target counts them. A fused layer's are in the one before.
+  std::optional<int64_t> cycles{};
+
   /// The causes' ids, joined by '|'.
   std::string cause() const;
 };

@@ -13,6 +13,7 @@ Json result_json(const LayerResult& layer) {
             {"causes", Json::array()}};
   for (const Cause& cause : layer.causes) json["causes"].push_back({{"id", cause.id}, {"fix", cause.fix}});
   if (!layer.ran_on.empty()) json["ran_on"] = layer.ran_on;
+  if (layer.cycles) json["cycles"] = *layer.cycles;
   if (!layer.note.empty()) json["note"] = layer.note;
   if (const auto& first = layer.first) {
     json["first"] = {{"case", first->case_name},    {"channel", first->position.channel},
@@ -82,7 +83,10 @@ std::string verdict(const Report& report) {
 
 Rendering render_report(const Report& report) {
   const bool on_target = !report.layers[0].ran_on.empty();
-  Table table({"layer", "op", on_target ? "ran on" : "", ">elements", ">mismatches", "result"});
+  const bool timed = std::any_of(report.layers.begin(), report.layers.end(),
+                                 [](const LayerResult& layer) { return layer.cycles.has_value(); });
+  Table table({"layer", "op", on_target ? "ran on" : "", timed ? ">simulated cycles" : "", ">elements", ">mismatches",
+               "result"});
   std::string details;
   Json json{{"passed", report.passed()},
             {"first_wrong", report.first_wrong() != nullptr ? Json(report.first_wrong()->name) : Json()},
@@ -90,8 +94,8 @@ Rendering render_report(const Report& report) {
             {"random_weights", report.random_weights},
             {"notes", report.notes}};
   for (const LayerResult& layer : report.layers) {
-    table.add({layer.name, layer.op, layer.ran_on, std::to_string(layer.elements), std::to_string(layer.mismatches),
-               outcome(layer)});
+    table.add({layer.name, layer.op, layer.ran_on, layer.cycles ? std::to_string(*layer.cycles) : "",
+               std::to_string(layer.elements), std::to_string(layer.mismatches), outcome(layer)});
     json["layers"].push_back(result_json(layer));
     if (layer.status == Status::fail)
       details += fmt::format("\n{}\n  {}\n", layer.name, fmt::join(findings(layer), "\n  "));

@@ -15,6 +15,7 @@ std::string Table::text() const {
   std::string text;
   for (const auto& row : rows_) {
     for (size_t i = 0; i < row.size(); ++i) {
+      if (widths[i] == 0) continue;
       const bool right = headings[i].starts_with('>');
       const std::string cell = row[i].substr(right && &row == &headings ? 1 : 0);
       text += right ? fmt::format("{:>{}}  ", cell, widths[i]) : fmt::format("{:<{}}  ", cell, widths[i]);

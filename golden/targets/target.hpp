@@ -10,6 +10,15 @@ namespace goldvec {
 /// A broken protocol (an empty stream, a stray TLAST, a misaligned load) throws std::logic_error.
 using DeviceLayer = std::function<void(const Inputs& inputs, Tensor& output)>;
 
+struct DeviceOutput {
+  Tensor tensor;
+  std::string violation{};  ///< of the protocol, if there was one
+  std::optional<int64_t> cycles{};
+};
+
+/// Runs a whole model as it would be deployed. Entry 0 holds the input; the others arrive filled, as above.
+using DeviceNetwork = std::function<void(std::span<DeviceOutput>)>;
+
 struct Target {
   std::string_view name;
   /// Empty for an operator that the device leaves to its host. Throws compiler::Unsupported for a layer that it should
@@ -17,11 +26,14 @@ struct Target {
   std::function<DeviceLayer(const Model&, const Layer&)> prepare;
   /// False for a device that runs one layer at a time, in order and on the calling thread.
   bool concurrent = true;
+  /// For a device that does more than run layers in turn. Throws compiler::Unsupported like `prepare`.
+  DeviceNetwork (*deploy)(const Model&) = nullptr;
 };
 
 DeviceLayer prepare_pl(const Model& model, const Layer& layer);
+DeviceNetwork deploy_pl(const Model& model);
 DeviceLayer prepare_aie(const Model& model, const Layer& layer);
 
-inline const std::array kTargets{Target{"pl", prepare_pl}, Target{"aie", prepare_aie}};
+inline const std::array kTargets{Target{"pl", prepare_pl, true, deploy_pl}, Target{"aie", prepare_aie}};
 
 }  // namespace goldvec

@@ -1,3 +1,5 @@
+find_package(pugixml REQUIRED)
+
 goldvec_library(goldvec_compiler)
 goldvec_precompile(goldvec_compiler)
-target_link_libraries(goldvec_compiler PUBLIC goldvec_sim goldvec_hls goldvec_aie)
+target_link_libraries(goldvec_compiler PUBLIC goldvec_sim goldvec_hls goldvec_aie PRIVATE pugixml::pugixml)

@@ -1,21 +1,29 @@
-// The accelerator's sizes. The compiler reads them from here, so a change needs no other edit.
+// The accelerator's sizes, chosen at compile time. The schedule compiler asks the built accelerator for them.
 #pragma once
+
+#include "geometry.hpp"
+
+#ifndef GOLDVEC_SIZES
+#define GOLDVEC_SIZES 48, 1024, 4096, 16
+#endif
 
 namespace goldvec {
 namespace pl {
 
-/// A 64-bit stream word holds this many channels of one pixel: a block. Tensors lie in DDR as [block][row][column].
-constexpr int kBlock = 8;
-/// Filters computed at once. The array makes kFilters * kBlock products a cycle.
-constexpr int kFilters = 32;
-constexpr int kBlocksPerGroup = kFilters / kBlock;
-/// Output pixels whose sums stay on chip.
-constexpr int kTilePixels = 1024;
-/// Input pixels of one block that stay on chip, without padding.
-constexpr int kTileCells = 4096;
+constexpr Sizes kSizes{GOLDVEC_SIZES};
+constexpr int kFilters = kSizes.filters;
+constexpr int kTilePixels = kSizes.tile_pixels;
+constexpr int kTileCells = kSizes.tile_cells;
+constexpr int kTaps = kSizes.taps;
 
-static_assert(kFilters % kBlock == 0, "a group of filters must fill whole blocks");
-static_assert(kTilePixels <= kTileCells && kTileCells <= 0xFFFF, "tile sizes must fit their 16-bit register fields");
+/// The loader runs at most four groups ahead of the store.
+constexpr int kConstantDepth = 4 * kConstantWords * kFilters + kTableWords;
+
+static_assert(kFilters >= kBlock && kFilters % kBlock == 0 && kFilters <= 255 * kBlock,
+              "a group of filters is 1 to 255 whole blocks");
+static_assert(kTilePixels >= 4 && kTilePixels <= kTileCells && kTileCells <= 0xFFFF,
+              "a tile holds a 2x2 pool, and its sides fit 16 bits");
+static_assert(kTaps >= 1 && kTaps <= 16, "both halves of the weight buffer fit 32-deep LUT RAM");
 
 }  // namespace pl
 }  // namespace goldvec

@@ -8,7 +8,7 @@ namespace pl {
 
 /// One filter's constants, as three words of the parameter stream bring them.
 struct FilterConstants {
-  int32_t first_sum;
+  int32_t first_sum;  ///< takes the input's zero point out of the products
   int32_t bias;
   int32_t multiplier;
   int32_t negative_multiplier;
@@ -36,15 +36,15 @@ inline uint8_t output_byte(int32_t sum, const FilterConstants& filter, const Reg
 #pragma HLS INLINE
   const bool late_activation = registers[kLateActivation] != 0;
   const bool late_bias = registers[kLateBias] != 0;
-  if (!late_bias) sum += filter.bias;
+  sum = static_cast<int32_t>(static_cast<uint32_t>(sum) + filter.first_sum + (late_bias ? 0 : filter.bias));
   const bool leaks = !late_activation && sum < 0;
   const int64_t product = static_cast<int64_t>(sum) * (leaks ? filter.negative_multiplier : filter.multiplier);
   int32_t value =
       shift_and_round(product, filter.shift + (leaks ? registers[kNegativeShift] : 0), registers[kRounding]);
   if (late_bias) value += filter.bias;
   if (late_activation && value < 0) {
-    value = shift_and_round(static_cast<int64_t>(value) * filter.negative_multiplier, registers[kNegativeShift],
-                            registers[kRounding]);
+    value = shift_and_round(static_cast<int64_t>(value) * (filter.negative_multiplier & 0xFFFFFF),
+                            registers[kNegativeShift], registers[kRounding]);
   }
   const bool is_unsigned = registers[kOutputUnsigned] != 0;
   value += is_unsigned ? registers[kOutputZeroByte] : static_cast<int8_t>(registers[kOutputZeroByte]);

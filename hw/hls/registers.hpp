@@ -1,12 +1,23 @@
-// The AXI-Lite register map. docs/hardware.md describes each field.
+// The AXI-Lite register map. docs/pynq.md describes each field.
 #pragma once
 
-#include <cstdint>
+#include <stdint.h>
 
 namespace goldvec {
 namespace pl {
 
-enum Register { kMode, kCounts, kInputSize, kPadding, kOutputSize, kKernelSize, kStride, kZeroPoints, kRegisterCount };
+enum Register {
+  kMode,
+  kCounts,
+  kInputSize,
+  kPadding,
+  kOutputSize,
+  kKernelSize,
+  kStride,
+  kZeroPoints,
+  kTileSize,
+  kRegisterCount
+};
 
 /// The pragmas in accelerator.cpp pin the same offsets.
 constexpr uint32_t offset_of(int index) { return 0x20 + 8 * index; }
@@ -25,9 +36,12 @@ constexpr Field kLateActivation{kMode, 4, 1};
 constexpr Field kUseTable{kMode, 5, 1};
 constexpr Field kOverflow{kMode, 6, 2};
 constexpr Field kRounding{kMode, 8, 4};
+constexpr Field kFusePool{kMode, 12, 1};
+constexpr Field kPairColumns{kMode, 13, 1};
 constexpr Field kNegativeShift{kMode, 16, 6};
-constexpr Field kGroups{kCounts, 0, 16};
-constexpr Field kBlocks{kCounts, 16, 16};
+constexpr Field kGroupBlocks{kMode, 24, 8};
+constexpr Field kOutputBlocks{kCounts, 0, 16};
+constexpr Field kInputBlocks{kCounts, 16, 16};
 constexpr Field kInputRows{kInputSize, 0, 16};
 constexpr Field kInputColumns{kInputSize, 16, 16};
 constexpr Field kPadTop{kPadding, 0, 16};
@@ -40,6 +54,8 @@ constexpr Field kStrideY{kStride, 0, 16};
 constexpr Field kStrideX{kStride, 16, 16};
 constexpr Field kPadByte{kZeroPoints, 0, 8};
 constexpr Field kOutputZeroByte{kZeroPoints, 8, 8};
+constexpr Field kTileRows{kTileSize, 0, 16};
+constexpr Field kTileColumns{kTileSize, 16, 16};
 
 enum RoundingCode {
   kFloor,

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/support/arena.hpp"
 #include "goldvec/sim/support/integers.hpp"
 
 namespace goldvec::engine {
@@ -44,19 +45,12 @@ Schedule plan_schedule(const Model& model, std::span<const std::unique_ptr<Step>
   }
   const auto bytes = [&](int layer) { return round_up<size_t>(model.layers[layer].shape.size(), 64); };
   schedule.outputs = model.output_layers();
-  std::map<size_t, int> live;
+  Arena arena;
   for (const Schedule::Entry& entry : schedule.entries) {
-    if (last_reader[entry.result] == model.size()) continue;
-    std::erase_if(live, [&](const auto& placed) { return last_step[placed.second] < entry.step; });
-    size_t offset = 0;
-    for (const auto& [start, layer] : live) {
-      if (offset + bytes(entry.result) <= start) break;
-      offset = start + bytes(layer);
-    }
-    live[offset] = entry.result;
-    schedule.offsets[entry.result] = offset;
-    schedule.arena_bytes = std::max(schedule.arena_bytes, offset + bytes(entry.result));
+    if (last_reader[entry.result] < model.size())
+      schedule.offsets[entry.result] = arena.place(bytes(entry.result), entry.step, last_step[entry.result]);
   }
+  schedule.arena_bytes = arena.size();
   return schedule;
 }
 

@@ -6,8 +6,8 @@ yolo-lite-voc-bn yoloface-50k"""
 
 
 def check_both_targets(vectors):
-    for target in ("pl", "aie"):
-        report = ask("cosim", vectors, "--target", target)
+    for target, *mode in (["pl", "--chained"], ["aie"]):
+        report = ask("cosim", vectors, "--target", target, *mode)
         assert report["passed"]
         for layer in report["layers"]:
             assert layer["mismatches"] == 0
@@ -24,7 +24,9 @@ def test_real_models_match_on_both_targets(data, tmp_path, model, arithmetic):
 
 
 @pytest.mark.parametrize("arithmetic", ["scaled", "shift"])
-@pytest.mark.parametrize(("network", "size"), [("yolov2", 416), ("yolov4-tiny", 96)])
+@pytest.mark.parametrize(
+    ("network", "size"), [("yolov2", 416), ("yolov2-tiny", 416), ("yolov3-tiny", 224), ("yolov4-tiny", 96)]
+)
 def test_stock_networks_match_on_both_targets(data, tmp_path, network, size, arithmetic):
     options = ["--random-weights", 1, "--size", size, "--arithmetic", arithmetic]
     check_both_targets(

@@ -22,6 +22,7 @@ TEST_CASE("Both targets equal the reference on random layers", "[hw]") {
         target.prepare(model, layer)({&input}, actual);
         REQUIRE(std::equal(actual.begin(), actual.end(), expected.begin()));
       } catch (const compiler::Unsupported& reason) {
+        REQUIRE(target.name == "aie");
         REQUIRE(mentions(reason.what(), "weights need 9 bits"));
         REQUIRE(layer.weights.type(0) != ByteType{});
         ++refused;

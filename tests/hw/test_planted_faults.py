@@ -2,7 +2,7 @@
 
 import numpy_model
 import pytest
-from harness import BUILD, ask, failing
+from harness import BUILD, ask, failing, make_vectors
 
 
 def cosim(fault, vectors, *options):
@@ -22,9 +22,10 @@ def pools(layer):
     ("fault", "affected", "cause"),
     [
         ("pl_truncates", convolutions(1), "rounding:floor"),
-        ("pl_loses_last_filter", convolutions(32), "dropped:channels"),
+        ("pl_loses_last_filter", convolutions(48), "dropped:channels"),
         ("pl_pools_unsigned", pools, "unsigned:input"),
-        ("pl_drops_tlast", pools, "protocol"),
+        ("pl_drops_tlast", lambda layer: layer.op in ("conv", "maxpool"), "protocol"),
+        ("pl_deadlocks", convolutions(40), "protocol"),
         ("aie_reuses_pixels", convolutions(9), None),
         ("aie_forgets_rounding", convolutions(1), "rounding:floor"),
         ("aie_skips_last_row", pools, "unwritten"),
@@ -53,9 +54,31 @@ def test_a_mismatch_gives_its_first_element_and_both_values(shapes):
 
 def test_chained_errors_travel_on_and_are_told_from_new_ones(shapes):
     status = {row["name"]: row["status"] for row in cosim("pl_loses_last_filter", shapes, "--chained")["layers"]}
-    assert [status[name] for name in ("003_maxpool", "004_conv", "005_maxpool", "006_conv")] == [
+    assert [status[name] for name in ("007_maxpool", "008_conv", "009_conv", "015_conv")] == [
         "pass",
         "fail",
-        "inherited",
         "fail",
+        "inherited",
     ]
+
+
+def test_a_deadlock_and_an_overrun_are_named(shapes):
+    note = cosim("pl_deadlocks", shapes, "--layer", 8)["layers"][0]["note"]
+    assert "deadlock" in note
+    assert "load_weights waits to write constants" in note
+    assert "outside its on-chip buffer" in cosim("pl_overruns", shapes, "--layer", 0)["layers"][0]["note"]
+
+
+def test_only_the_deployed_schedule_shows_a_fault_of_fusion(shapes):
+    assert ask("cosim", shapes, "--target", "pl", program=BUILD / "tests/hw/planted/pl_fuses_one_row/goldvec")["passed"]
+    assert cosim("pl_fuses_one_row", shapes, "--chained")["first_wrong"] == "001_maxpool"
+
+
+@pytest.mark.parametrize(("sizes", "fits"), [("pl_small", True), ("pl_wide", False)])
+def test_other_tile_sizes_pass(shapes, every_layer, tmp_path, sizes, fits):
+    program = BUILD / "tests/hw/planted" / sizes / "goldvec"
+    for vectors in (shapes, make_vectors(tmp_path, every_layer, "--random-weights", 1)):
+        for mode in ([], ["--chained"]):
+            report = ask("cosim", vectors, "--target", "pl", *mode, program=program)
+            assert {row["ran_on"] for row in report["layers"] if row["op"] in ("conv", "maxpool")} == {"pl"}
+    assert ask("plan", shapes, "--device", "pynq-z2", program=program)["fits"] == fits

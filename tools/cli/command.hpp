@@ -36,6 +36,8 @@ Action define_eval(CLI::App& parser);
 Action define_analyze(CLI::App& parser);
 Action define_shortcuts(CLI::App& parser);
 Action define_detect(CLI::App& parser);
+Action define_plan(CLI::App& parser);
+Action define_deploy(CLI::App& parser);
 Action define_inspect(CLI::App& parser);
 Action define_bench(CLI::App& parser);
 
@@ -65,6 +67,9 @@ inline constexpr std::array kCommands{
     Command{"analyze", "Show in which layers accuracy is lost", "model.h5 photos --float yolov2.cfg", define_analyze},
     Command{"shortcuts", "Show what each hardware shortcut costs in accuracy",
             "yolov2.cfg --calibrate photos --dataset coco/instances.json", define_shortcuts},
+    Command{"plan", "Model a network's cycles and resources on a device", "model.h5 --device pynq-z2", define_plan},
+    Command{"deploy", "Write all that the vendor tools and the board need", "model.h5 --device pynq-z2 -o board",
+            define_deploy},
     Command{"inspect", "Verify a model or vector file, and show what it holds", "vectors.h5 --layer 002_conv",
             define_inspect},
     Command{"bench", "Time the engine on a model", "model.h5 --layers", define_bench},

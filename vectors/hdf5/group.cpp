@@ -112,6 +112,7 @@ void Writer::close() {
 }
 
 Writer Writer::group(const std::string& name) const {
+  if (!group_) return *this;
   // The C++ API cannot pass group creation properties.
   const H5::PropList properties(H5P_GROUP_CREATE);
   H5Pset_obj_track_times(properties.getId(), false);
@@ -124,17 +125,17 @@ Writer Writer::group(const std::string& name) const {
 }
 
 void Writer::attribute(const char* name, std::string_view text) const {
-  write_text(*group_, name, text);
+  if (group_) write_text(*group_, name, text);
   record->append(text).push_back('\n');
 }
 
 void Writer::attribute(const char* name, std::span<const int32_t> values) const {
-  write_numbers(*group_, name, values, false);
+  if (group_) write_numbers(*group_, name, values, false);
   *record += record_line(values);
 }
 
 void Writer::attribute(const char* name, int32_t value) const {
-  write_numbers<int32_t>(*group_, name, {&value, 1}, true);
+  if (group_) write_numbers<int32_t>(*group_, name, {&value, 1}, true);
   *record += record_line({&value, 1});
 }
 
@@ -142,12 +143,13 @@ H5::DataSet Writer::write(const std::string& name, const H5::PredType& type, con
                           const void* data) const {
   const H5::DataSpace space(static_cast<int>(dimensions.size()), dimensions.data());
   const size_t bytes = space.getSimpleExtentNpoints() * type.getSize();
+  const std::string sum = digest(data, bytes);
+  *record += sum + '\n';
+  if (!group_) return {};
   room_->claim(file_->getFileSize() + bytes);
   H5::DataSet dataset = group_->createDataSet(name, type, space, timeless<H5::DSetCreatPropList>());
   if (bytes > 0) dataset.write(data, type);
-  const std::string sum = digest(data, bytes);
   write_text(dataset, "digest", sum);
-  *record += sum + '\n';
   return dataset;
 }
 

@@ -42,6 +42,7 @@ decltype(auto) access(const fs::path& path, std::string_view failure, Action&& a
 }
 
 /// An open file or group. `record` gathers every value that passes through it and its subgroups, for the model digest.
+/// One that has no file only does that.
 class Writer {
  public:
   static Writer create(const fs::path& path);

@@ -127,6 +127,11 @@ std::string write_model(const Writer& file, const Model& model) {
   return sum;
 }
 
+std::string model_digest(const Model& model) {
+  const std::scoped_lock lock(library_lock());
+  return transfer_model(Writer(), model);
+}
+
 std::string read_model(const Reader& file, Model& model) {
   const Reader group = file.group("model");
   std::string sum = transfer_model(group, model);

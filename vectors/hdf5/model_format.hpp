@@ -13,4 +13,7 @@ std::string read_model(const Reader& file, Model& model);
 std::string join_lines(std::span<const std::string> lines);
 std::vector<std::string> split_lines(std::string_view text);
 
+/// The same digest, with no file.
+std::string model_digest(const Model& model);
+
 }  // namespace goldvec::hdf5

@@ -6,7 +6,7 @@
 namespace goldvec::aie_ml {
 namespace {
 
-using compiler::BlockedWeights;
+using compiler::BlockRuns;
 using compiler::Unsupported;
 
 constexpr int kTapBytes = kBlock * kFilters;
@@ -31,8 +31,28 @@ Settings<kStageSettings> stage_settings(const OutputStage& stage) {
   return settings;
 }
 
-Memory<int32> pack_constants(const Layer& layer, const BlockedWeights& weights, ByteType input, int group,
-                             int common_shift) {
+void require_byte_weights(const Weights& weights) {
+  for (int filter = 0; filter < std::ssize(weights.zero_points); ++filter) {
+    const ByteType type = weights.type(filter);
+    const auto fits = [&](int8_t byte) { return std::in_range<int8_t>(type.centred(byte)); };
+    const std::span<const int8_t> bytes = weights.filter(filter);
+    if (type != ByteType{} && !std::all_of(bytes.begin(), bytes.end(), fits))
+      throw Unsupported("its weights need 9 bits once their zero point is taken off");
+  }
+}
+
+/// Writes one filter's weights for one tap and block, `step` bytes apart, over memory that is already zero.
+void copy_block(const Layer& layer, int filter, int ky, int kx, int block, int8_t* out, size_t step) {
+  if (filter >= layer.shape.channels) return;
+  const Weights& weights = layer.weights;
+  const ByteType type = weights.type(filter);
+  const int8_t* tap = &weights.values(filter, ky, kx, 0);
+  const int first = block * kBlock - compiler::first_channel(layer, filter);
+  const int end = std::min(kBlock, weights.group_channels() - first);
+  for (int i = std::max(0, -first); i < end; ++i) out[i * step] = static_cast<int8_t>(type.centred(tap[first + i]));
+}
+
+Memory<int32> pack_constants(const Layer& layer, ByteType input, int group, int common_shift) {
   const OutputStage& stage = layer.stage;
   Memory<int32> constants(kConstantWords);
   for (int i = 0; i < std::min(kFilters, layer.shape.channels - group * kFilters); ++i) {
@@ -46,7 +66,7 @@ Memory<int32> pack_constants(const Layer& layer, const BlockedWeights& weights, 
     };
     const int32 early_bias = stage.bias_place == Place::before ? stage.bias[c] : 0;
     const std::array<int32, kStageVectors> values{
-        weights.first_sum(c, input.zero_point) + early_bias, rescaled(stage.multiplier[c]),
+        compiler::first_sum(layer, c, input.zero_point) + early_bias, rescaled(stage.multiplier[c]),
         stage.activation_place == Place::before ? rescaled(stage.negative_multiplier[c]) : stage.negative_multiplier[c],
         stage.bias[c] - early_bias};
     for (int which = 0; which < kStageVectors; ++which) {
@@ -58,7 +78,7 @@ Memory<int32> pack_constants(const Layer& layer, const BlockedWeights& weights, 
   return constants;
 }
 
-std::vector<Slice> slice_weights(const Layer& layer, const BlockedWeights& weights, int group, int block_bytes) {
+std::vector<Slice> slice_weights(const Layer& layer, const BlockRuns& weights, int group, int block_bytes) {
   const Window& window = layer.window;
   const int most_rows = std::min(window.y.size, kBankBytes / (kTapBytes * window.x.size));
   if (most_rows == 0) throw Unsupported("one row of its kernel is larger than a memory bank");
@@ -76,8 +96,8 @@ std::vector<Slice> slice_weights(const Layer& layer, const BlockedWeights& weigh
       for_each_position(taps, [&](Position at) {
         int8* tap = &slice.weights[taps.index(at) * kTapBytes];
         for (ptrdiff_t i = 0; i < kFilters; ++i) {
-          weights.copy_block(group * kFilters + static_cast<int>(i), row + at.y, at.x, slice.first_block + at.channel,
-                             tap + i / kBlock * kBlock * kBlock + i % kBlock, kBlock);
+          copy_block(layer, group * kFilters + static_cast<int>(i), row + at.y, at.x, slice.first_block + at.channel,
+                     tap + i / kBlock * kBlock * kBlock + i % kBlock, kBlock);
         }
       });
     }
@@ -125,13 +145,13 @@ Plan compile(const Model& model, const Layer& layer) {
            rows * settings.values[kColumns] * bytes_per_pixel <= kBankBytes;
   });
   if (!layer.is(ops::conv)) return plan;
-  const BlockedWeights weights(layer, model.input_shapes(layer)[0].channels, kFilters, kBlock);
+  require_byte_weights(layer.weights);
+  const BlockRuns weights(layer, model.input_shapes(layer)[0].channels, kFilters, kBlock);
   plan.stage = stage_settings(layer.stage);
   const int block_bytes = window_settings(layer, plan.tiles[0].rows, plan.tiles[0].columns).values[kBlockBytes];
   for (int group = 0; group < weights.groups(); ++group) {
-    plan.groups.push_back(
-        {slice_weights(layer, weights, group, block_bytes),
-         pack_constants(layer, weights, model.input_types(layer)[0], group, plan.stage.values[kShift])});
+    plan.groups.push_back({slice_weights(layer, weights, group, block_bytes),
+                           pack_constants(layer, model.input_types(layer)[0], group, plan.stage.values[kShift])});
   }
   return plan;
 }

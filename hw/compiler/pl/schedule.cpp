@@ -1,164 +1,143 @@
 #include "goldvec/hw/compiler/pl/schedule.hpp"
 
-#include <cstring>
-#include <optional>
-
 #include "goldvec/hw/compiler/tiling.hpp"
-#include "goldvec/hw/hls/config.hpp"
-#include "goldvec/hw/hls/registers.hpp"
+#include "goldvec/hw/hls/accelerator.hpp"
 #include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/support/arena.hpp"
 #include "goldvec/sim/support/integers.hpp"
 
 namespace goldvec::pl {
 namespace {
 
-using compiler::BlockedWeights;
-using compiler::Tile;
-
-void set_fields(Registers& registers, std::initializer_list<std::pair<Field, int>> fields) {
-  for (const auto& [field, value] : fields) {
-    if (value >> field.bits != 0)
-      throw compiler::Unsupported(fmt::format("{} does not fit a {}-bit register field", value, field.bits));
-    registers.words[field.in] |= static_cast<uint32_t>(value) << field.first_bit;
+std::vector<RegisterWrite> changes(const std::optional<Registers>& from, const Registers& to) {
+  std::vector<RegisterWrite> writes;
+  for (int i = 0; i < kRegisterCount; ++i) {
+    if (!from || from->words[i] != to.words[i]) writes.push_back({offset_of(i), to.words[i]});
   }
+  return writes;
 }
 
-Registers stage_registers(const OutputStage& stage) {
-  static_assert(static_cast<int>(Rounding::half_odd) == kHalfOdd && static_cast<int>(Overflow::wrap) == kWrap,
-                "the codes follow the enumerations");
-  Registers registers{};
-  set_fields(registers, {{kOutputUnsigned, !stage.type.is_signed},
-                         {kLateBias, stage.bias_place == Place::after},
-                         {kLateActivation, stage.activation_place == Place::after},
-                         {kUseTable, !stage.table.empty()},
-                         {kOverflow, static_cast<int>(stage.overflow)},
-                         {kRounding, static_cast<int>(stage.rounding)},
-                         {kNegativeShift, stage.negative_shift},
-                         {kOutputZeroByte, stage.type.zero_point & 0xFF}});
-  return registers;
+size_t words_of(Shape shape) { return shape.pixels() * ceil_div(shape.channels, kBlock); }
+
+Blocks place_at(size_t first, Shape shape) {
+  Blocks place;
+  for (size_t word = 0; word < words_of(shape); word += shape.pixels())
+    place.push_back(static_cast<uint32_t>(first + word));
+  return place;
 }
 
-std::vector<uint64_t> pack_parameters(const Layer& layer, const BlockedWeights& weights, ByteType input) {
-  const OutputStage& stage = layer.stage;
-  const auto pair = [](uint32_t low, uint32_t high) { return low | uint64_t{high} << 32; };
-  std::vector<uint64_t> words(stage.table.size() / kBlock);
-  std::copy(stage.table.begin(), stage.table.end(), reinterpret_cast<int8_t*>(words.data()));
-  for (int group = 0; group < weights.groups(); ++group) {
-    for (int filter = group * kFilters; filter < (group + 1) * kFilters; ++filter) {
-      // Lanes past the last filter repeat it, and land in the tensor's padding.
-      const int c = std::min(filter, layer.shape.channels - 1);
-      words.push_back(pair(weights.first_sum(c, input.zero_point - (input.is_signed ? 0 : 128)), stage.bias[c]));
-      words.push_back(pair(stage.multiplier[c], stage.negative_multiplier[c]));
-      words.push_back(stage.shift[c]);
-    }
-    for (int block = 0; block < weights.blocks(); ++block) {
-      for_each_position({layer.window.y.size, layer.window.x.size, kFilters}, [&](Position at) {
-        weights.copy_block(group * kFilters + at.channel, at.y, at.x, weights.first_block(group) + block,
-                           reinterpret_cast<int8_t*>(&words.emplace_back()), 1);
-      });
-    }
+/// The 2x2 pool that alone reads a convolution, if it may come before the output stage.
+std::optional<int> fusable_pool(const Model& model, int index) {
+  const Layer& layer = model.layers[index];
+  const int last = model.last_readers()[index];
+  const auto reads_it = [&](const Layer& other) {
+    return std::count(other.inputs.begin(), other.inputs.end(), index) > 0;
+  };
+  if (!layer.is(ops::conv) || last == model.size() ||
+      std::count_if(model.layers.begin(), model.layers.end(), reads_it) != 1)
+    return std::nullopt;
+  const Layer& pool = model.layers[last];
+  const auto halves = [](const WindowAxis& axis, int from, int to) {
+    return axis.size == 2 && axis.stride == 2 && axis.pad_before == 0 && from == 2 * to;
+  };
+  const bool fits = pool.is(ops::maxpool) && halves(pool.window.y, layer.shape.height, pool.shape.height) &&
+                    halves(pool.window.x, layer.shape.width, pool.shape.width) &&
+                    int64_t{layer.window.y.extent(2)} * layer.window.x.extent(2) <= built_sizes().tile_cells;
+  return fits && layer.stage.overflow != Overflow::wrap && layer.stage.table.empty() ? std::optional(last)
+                                                                                     : std::nullopt;
+}
+
+/// Whether a route's output is whole blocks of its inputs.
+bool is_view(const Model& model, const Layer& layer) {
+  const std::vector<Shape> shapes = model.input_shapes(layer);
+  const auto is_whole = [&](Shape shape) { return shape.channels / layer.groups % kBlock == 0; };
+  return layer.is(ops::route) && std::all_of(shapes.begin(), shapes.end() - (layer.groups == 1 ? 1 : 0), is_whole);
+}
+
+Blocks view_of(const Layer& route, std::span<const Blocks> places) {
+  Blocks place;
+  for (const int source : route.inputs) {
+    const size_t count = places[source].size() / route.groups;
+    const auto slice = std::span(places[source]).subspan(route.group * count, count);
+    place.insert(place.end(), slice.begin(), slice.end());
   }
-  return words;
+  return place;
 }
 
-/// The cells along one axis that a run of windows reads, and the padding before them.
-struct Reach {
-  int first;
-  int count;
-  int padding;
-};
-
-Reach reach(const WindowAxis& axis, int first_output, int outputs, int cells) {
-  const int start = axis.start(first_output);
-  const int first = std::clamp(start, 0, cells);
-  return {first, std::clamp(start + axis.extent(outputs), 0, cells) - first, std::max(0, -start)};
-}
-
-void append_rectangle(Shape shape, int block, Tile area, std::vector<Segment>& chain) {
-  for (int y = area.top; y < area.top + area.rows && area.columns > 0; ++y) {
-    const auto first = static_cast<uint32_t>((block * shape.height + y) * shape.width + area.left);
-    if (chain.empty() || chain.back().first + chain.back().count != first) chain.push_back({first, 0});
-    chain.back().count += area.columns;
+/// Tensors follow the parameters, and share memory where their lives do not overlap. A view keeps its inputs alive.
+void plan_memory(const Model& model, Schedule& schedule) {
+  std::vector<int> last_reader = model.last_readers();
+  for (int i = model.size() - 1; i > 0; --i) {
+    if (!is_view(model, model.layers[i])) continue;
+    for (const int source : model.layers[i].inputs) last_reader[source] = std::max(last_reader[source], last_reader[i]);
   }
-}
-
-/// Calls copy(word in DDR, byte in the tensor, count) for each block of each pixel.
-template <class Copy>
-void for_each_block(Shape shape, Copy copy) {
-  for (int c = 0; c < shape.channels; c += kBlock) {
-    for (size_t pixel = 0; pixel < shape.pixels(); ++pixel)
-      copy(c / kBlock * shape.pixels() + pixel, pixel * shape.channels + c, std::min(kBlock, shape.channels - c));
+  Arena arena;
+  schedule.places.resize(model.size());
+  const auto allocate = [&](int layer, int now, int until) {
+    const Shape shape = model.layers[layer].shape;
+    schedule.places[layer] = place_at(schedule.parameters.size() + arena.place(words_of(shape), now, until), shape);
+  };
+  allocate(0, 0, last_reader[0]);
+  for (const Step& step : schedule.steps) {
+    allocate(step.result, step.layer, last_reader[step.result]);
+    if (step.result != step.layer) allocate(step.layer, step.layer, step.layer);
   }
+  for (int i = 1; i < model.size(); ++i) {
+    if (is_view(model, model.layers[i])) schedule.places[i] = view_of(model.layers[i], schedule.places);
+  }
+  schedule.memory_words = schedule.parameters.size() + arena.size();
 }
 
 }  // namespace
 
-Schedule compile(const Model& model, const Layer& layer) {
-  const Shape in = model.input_shapes(layer)[0];
-  const ByteType input = model.input_types(layer)[0];
-  const Window& window = layer.window;
+Schedule compile(const Model& model) {
   Schedule schedule;
-  Registers common{};
-  std::vector<int> input_blocks;
-  int output_blocks = ceil_div(in.channels, kBlock);
-  if (layer.is(ops::conv)) {
-    const BlockedWeights weights(layer, in.channels, kFilters, kBlock);
-    schedule.parameters = pack_parameters(layer, weights, input);
-    common = stage_registers(layer.stage);
-    set_fields(common, {{kGroups, weights.groups()}, {kBlocks, weights.blocks()}, {kPadByte, input.zero_point & 0xFF}});
-    for (int i = 0; i < weights.groups() * weights.blocks(); ++i)
-      input_blocks.push_back(weights.first_block(i / weights.blocks()) + i % weights.blocks());
-    output_blocks = weights.groups() * kBlocksPerGroup;
-  } else {
-    set_fields(common, {{kPool, 1}, {kBlocks, output_blocks}, {kPadByte, input.lowest() & 0xFF}});
-    for (int block = 0; block < output_blocks; ++block) input_blocks.push_back(block);
-  }
-  set_fields(common, {{kInputUnsigned, !input.is_signed},
-                      {kKernelRows, window.y.size},
-                      {kKernelColumns, window.x.size},
-                      {kStrideY, window.y.stride},
-                      {kStrideX, window.x.stride}});
-
-  const auto fits = [&](int rows, int columns) {
-    return rows * columns <= kTilePixels &&
-           int64_t{std::min(window.y.extent(rows), in.height)} * std::min(window.x.extent(columns), in.width) <=
-               kTileCells;
-  };
-  std::optional<Registers> previous;
-  for (const Tile& tile : compiler::cover_with_tiles(layer.shape, fits)) {
-    const Reach y = reach(window.y, tile.top, tile.rows, in.height);
-    const Reach x = reach(window.x, tile.left, tile.columns, in.width);
-    Registers registers = common;
-    set_fields(registers, {{kInputRows, y.count},
-                           {kInputColumns, x.count},
-                           {kPadTop, y.padding},
-                           {kPadLeft, x.padding},
-                           {kOutputRows, tile.rows},
-                           {kOutputColumns, tile.columns}});
-    Pass& pass = schedule.passes.emplace_back();
-    for (int i = 0; i < kRegisterCount; ++i) {
-      if (!previous || previous->words[i] != registers.words[i])
-        pass.writes.push_back({offset_of(i), registers.words[i]});
+  std::vector<std::optional<PackedLayer>> packed(model.size());
+  std::vector<bool> fused(model.size());
+  for (int i = 1; i < model.size(); ++i) {
+    const Layer& layer = model.layers[i];
+    if (fused[i] || is_view(model, layer)) continue;
+    const int result = fusable_pool(model, i).value_or(i);
+    fused[result] = true;
+    schedule.steps.push_back({i, result});
+    try {
+      if (layer.is(ops::conv) || layer.is(ops::maxpool))
+        packed[i].emplace(model, layer, result != i, schedule.parameters);
+    } catch (const compiler::Unsupported& reason) {
+      throw compiler::Unsupported(fmt::format("the accelerator cannot run {} exactly: {}", layer.name, reason.what()));
     }
-    previous = registers;
-    for (const int block : input_blocks) append_rectangle(in, block, {y.first, x.first, y.count, x.count}, pass.pixels);
-    if (!schedule.parameters.empty()) pass.parameters = {{0, static_cast<uint32_t>(schedule.parameters.size())}};
-    for (int block = 0; block < output_blocks; ++block) append_rectangle(layer.shape, block, tile, pass.results);
+  }
+  plan_memory(model, schedule);
+  std::optional<Registers> current;
+  for (Step& step : schedule.steps) {
+    if (!packed[step.layer]) continue;
+    const auto start_for = [&](int result) {
+      Start start{packed[step.layer]->pass(schedule.places[model.layers[step.layer].inputs[0]], schedule.places[result],
+                                           result != step.layer)};
+      start.writes = changes(current, start.registers);
+      return start;
+    };
+    step.start = start_for(step.result);
+    current = step.start->registers;
+    if (step.result == step.layer) continue;
+    step.tap = start_for(step.layer);
+    step.after_tap = changes(step.tap->registers, *current);
   }
   return schedule;
 }
 
-std::vector<uint64_t> to_blocks(const Tensor& tensor) {
-  const Shape shape = shape_of(tensor);
-  std::vector<uint64_t> words(shape.pixels() * round_up(shape.channels, kFilters) / kBlock);
-  for_each_block(shape,
-                 [&](size_t word, size_t byte, int count) { std::memcpy(&words[word], tensor.data() + byte, count); });
-  return words;
-}
-
-void from_blocks(std::span<const uint64_t> words, Tensor& tensor) {
-  for_each_block(shape_of(tensor),
-                 [&](size_t word, size_t byte, int count) { std::memcpy(tensor.data() + byte, &words[word], count); });
+Schedule compile(const Model& model, const Layer& layer) {
+  Schedule schedule;
+  const PackedLayer packed(model, layer, false, schedule.parameters);
+  schedule.memory_words = schedule.parameters.size();
+  for (const Shape shape : {model.input_shapes(layer)[0], layer.shape}) {
+    schedule.places.push_back(place_at(schedule.memory_words, shape));
+    schedule.memory_words += words_of(shape);
+  }
+  Start start{packed.pass(schedule.places[0], schedule.places[1], false)};
+  start.writes = changes(std::nullopt, start.registers);
+  schedule.steps = {{1, 1, start}};
+  return schedule;
 }
 
 }  // namespace goldvec::pl

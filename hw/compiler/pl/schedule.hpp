@@ -1,38 +1,41 @@
 #pragma once
 
-#include "goldvec/sim/graph/model.hpp"
+#include "goldvec/hw/compiler/pl/pass.hpp"
 
 namespace goldvec::pl {
-
-/// A run of 64-bit words in a DDR buffer: one DMA descriptor.
-struct Segment {
-  uint32_t first;
-  uint32_t count;
-};
 
 struct RegisterWrite {
   uint32_t offset;
   uint32_t value;
 };
 
-/// One start of the accelerator: write these registers, arm the three DMA chains, start, and wait.
-struct Pass {
-  std::vector<RegisterWrite> writes;  ///< only those that changed since the last pass
-  std::vector<Segment> pixels;        ///< from the input buffer
-  std::vector<Segment> parameters;    ///< from Schedule::parameters
-  std::vector<Segment> results;       ///< to the output buffer
+/// Registers keep their values from one start to the next, so only those that change are written.
+struct Start : Pass {
+  std::vector<RegisterWrite> writes{};
 };
 
+/// One layer's work. A route along whole blocks has none, and a fused pool's is in its convolution's.
+struct Step {
+  int layer;
+  int result;                    ///< that layer, or the pool fused into it
+  std::optional<Start> start{};  ///< absent if the host computes it
+  /// For checking only: after a fused start, the same again without the pool, and the writes that undo its own.
+  std::optional<Start> tap{};
+  std::vector<RegisterWrite> after_tap{};
+};
+
+/// All that a board needs to run a model. Co-simulation, the cycle model and the driver each execute it.
 struct Schedule {
-  std::vector<uint64_t> parameters;
-  std::vector<Pass> passes;
+  std::vector<uint64_t> parameters;  ///< the first words of DDR
+  size_t memory_words = 0;           ///< with every tensor
+  std::vector<Blocks> places;        ///< per layer; good from its step until its last reader's
+  std::vector<Step> steps;
 };
 
-/// For a convolution or a max pool; throws compiler::Unsupported for what the accelerator cannot do exactly.
-Schedule compile(const Model& model, const Layer& layer);
+/// Throws compiler::Unsupported, with the layer's name, for a convolution or pool that the accelerator cannot run.
+Schedule compile(const Model& model);
 
-/// A tensor as it lies in DDR: [block][row][column][8 channels], padded to whole groups of filters.
-std::vector<uint64_t> to_blocks(const Tensor& tensor);
-void from_blocks(std::span<const uint64_t> words, Tensor& tensor);
+/// One convolution or pool alone: from place 0 to place 1.
+Schedule compile(const Model& model, const Layer& layer);
 
 }  // namespace goldvec::pl

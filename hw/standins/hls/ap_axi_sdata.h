@@ -1,7 +1,7 @@
 // Host stand-in for Vitis HLS's AXI4-Stream beat, without side channels.
 #pragma once
 
-#include "ap_int.h"
+#include <ap_int.h>
 
 template <int kData, int kUser, int kId, int kDestination>
 struct ap_axiu {

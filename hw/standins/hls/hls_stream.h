@@ -1,33 +1,20 @@
-// Host stand-in for Vitis HLS's hls::stream. Reading an empty stream, which would hang the hardware, throws.
+// Host stand-in for Vitis HLS's hls::stream, and the hooks by which hw/hls runs its stages side by side.
 #pragma once
 
-#include <deque>
-#include <stdexcept>
-#include <string>
+#include "host_dataflow.h"
+
+#define GOLDVEC_DATAFLOW hls::host::Region region;
+#define GOLDVEC_DEPTH(stream, depth) (stream).set_depth(depth);
+#define GOLDVEC_STAGE(function, ...) region.add_stage(#function, [&] { function(__VA_ARGS__); })
+#define GOLDVEC_JOIN region.join();
+#define GOLDVEC_SPEND(cycles) hls::host::clock().spend(cycles);
 
 namespace hls {
 
 template <class T>
-class stream {
+class stream : public host::Channel<T> {
  public:
-  explicit stream(const char* name = "unnamed") : name_(name) {}
-  stream(const stream&) = delete;
-  stream& operator=(const stream&) = delete;
-
-  bool empty() const { return items_.empty(); }
-  size_t size() const { return items_.size(); }
-  void write(const T& item) { items_.push_back(item); }
-
-  T read() {
-    if (empty()) throw std::logic_error(std::string("read from the empty stream ") + name_);
-    const T item = items_.front();
-    items_.pop_front();
-    return item;
-  }
-
- private:
-  const char* name_;
-  std::deque<T> items_;
+  explicit stream(const char* name = "unnamed") : host::Channel<T>(name) { this->must_end_empty(); }
 };
 
 }  // namespace hls

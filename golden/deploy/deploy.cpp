@@ -1,0 +1,140 @@
+#include "goldvec/golden/deploy/deploy.hpp"
+
+#include "goldvec/hw/compiler/pl/cost.hpp"
+#include "goldvec/hw/hls/accelerator.hpp"
+#include "goldvec/sim/ops/operator.hpp"
+
+namespace goldvec {
+namespace {
+
+constexpr std::string_view kDescriptionName = "model.json";
+
+struct SourceFile {
+  std::string_view path;
+  std::string_view contents;
+};
+
+// Made by golden/CMakeLists.txt.
+constexpr SourceFile kSourceFiles[] = {
+#include "deployed_sources.inc"
+};
+
+/// docs/pynq.md describes the format.
+std::string schedule_text(const Model& model, const pl::Schedule& schedule) {
+  std::string text = fmt::format("goldvec_schedule 1\nmemory {}\n", schedule.memory_words);
+  for (int i = 0; i < model.size(); ++i) {
+    const auto& [rows, columns, channels] = model.layers[i].shape;
+    text += fmt::format("tensor {} {} {} {} {}\n", model.layers[i].name, rows, columns, channels,
+                        fmt::join(schedule.places[i], " "));
+  }
+  const auto add_writes = [&](std::string_view prefix, std::span<const pl::RegisterWrite> writes) {
+    for (const auto& [offset, value] : writes) text += fmt::format("{}write {} {}\n", prefix, offset, value);
+  };
+  const auto add_start = [&](std::string_view prefix, const pl::Start& start, int result) {
+    add_writes(prefix, start.writes);
+    for (const auto& [name, chain] :
+         {std::pair{"pixels", &start.pixels}, {"parameters", &start.parameters}, {"results", &start.results}}) {
+      text.append(prefix).append(name);
+      for (const auto& [first, count] : *chain) text += fmt::format(" {} {}", first, count);
+      text += '\n';
+    }
+    text += fmt::format("{}start {}\n", prefix, result);
+  };
+  for (const pl::Step& step : schedule.steps) {
+    step.start ? add_start("", *step.start, step.result) : void(text += fmt::format("host {}\n", step.layer));
+    if (step.tap) add_start("tap ", *step.tap, step.layer);
+    add_writes("tap ", step.after_tap);
+  }
+  return text + "end\n";
+}
+
+/// What the driver needs to prepare a picture, compute the host's layers and decode.
+Json describe_for_driver(const Model& model) {
+  Json json{{"goldvec_deploy", 1},
+            {"name", model.name},
+            {"digest", digest_of(model)},
+            {"resize", name_of(model.resize)},
+            {"class_names", model.class_names},
+            {"heads", Json::array()}};
+  for (const Layer& layer : model.layers) {
+    const auto& [y, x] = layer.window;
+    const OutputStage& stage = layer.stage;
+    Json& entry =
+        json["layers"].emplace_back(Json{{"name", layer.name},
+                                         {"op", layer.op->name},
+                                         {"inputs", layer.inputs},
+                                         {"shape", {layer.shape.height, layer.shape.width, layer.shape.channels}},
+                                         {"window", {y.size, x.size}},
+                                         {"stride", {y.stride, x.stride}},
+                                         {"padding", {y.pad_before, y.pad_after, x.pad_before, x.pad_after}},
+                                         {"groups", layer.groups},
+                                         {"group", layer.group},
+                                         {"signed", layer.quantization.is_signed},
+                                         {"zero_point", layer.quantization.zero_point},
+                                         {"scales", layer.quantization.scales}});
+    if (!layer.op->accumulates() || layer.is(ops::conv)) continue;
+    entry["input_multipliers"] = layer.input_multipliers;
+    entry["stage"] = {{"bias", stage.bias},
+                      {"multiplier", stage.multiplier},
+                      {"negative_multiplier", stage.negative_multiplier},
+                      {"shift", stage.shift},
+                      {"negative_shift", stage.negative_shift},
+                      {"bias_place", name_of(stage.bias_place)},
+                      {"activation_place", name_of(stage.activation_place)},
+                      {"rounding", name_of(stage.rounding)},
+                      {"overflow", name_of(stage.overflow)},
+                      {"signed", stage.type.is_signed},
+                      {"zero_point", stage.type.zero_point},
+                      {"table", stage.table}};
+  }
+  for (const Head& head : model.heads) {
+    json["heads"].push_back({{"layer", head.layer},
+                             {"kind", name_of(head.kind)},
+                             {"class_score", name_of(head.class_score)},
+                             {"classes", head.classes},
+                             {"anchors", head.anchors},
+                             {"centre_scale", head.centre_scale},
+                             {"distance_exponent", head.distance_exponent}});
+  }
+  return json;
+}
+
+/// A source that the user changed is theirs, and a new schedule is no reason to lose it.
+bool write_source(const fs::path& path, std::string_view contents) {
+  if (fs::exists(path)) return read_file(path) == contents;
+  write_file(path, contents);
+  return true;
+}
+
+}  // namespace
+
+Rendering deploy_pynq(const Model& model, const fs::path& folder) {
+  const pl::Schedule schedule = pl::compile(model);
+  const int64_t bytes = pl::estimate(model, schedule, {}).ddr_bytes;
+  require(bytes <= pl::kPoolBytes, "the model needs {} MiB of contiguous memory, but the board has {}", bytes >> 20,
+          pl::kPoolBytes >> 20);
+  const fs::path description = folder / kDescriptionName;
+  const bool ours =
+      fs::exists(description) && Json::parse(read_file(description), nullptr, false).contains("goldvec_deploy");
+  for (const std::string_view name : name_list(kDescriptionName, "schedule.txt", "parameters.bin"))
+    require(ours || !fs::exists(folder / name), "{}: this is not goldvec's, and would be overwritten",
+            (folder / name).string());
+  // Only a finished deployment has a description with layers.
+  write_file(description, R"({"goldvec_deploy": 0})");
+  Rendering result{
+      fmt::format("{}: {} for the PYNQ-Z2, in {:.1f} MiB of DDR\n", folder.string(),
+                  counted(std::ssize(schedule.steps), "step"), static_cast<double>(bytes) / (1 << 20)),
+      {{"steps", schedule.steps.size()}, {"ddr_bytes", bytes}, {"random_weights", model.has_random_weights()}}};
+  for (const auto& [path, contents] : kSourceFiles) {
+    if (!write_source(folder / path, contents))
+      result.json["notes"].push_back(fmt::format(
+          "{} differs from this goldvec's, and was kept. Delete it to get the new one.", (folder / path).string()));
+  }
+  write_file(folder / "parameters.bin",
+             {reinterpret_cast<const char*>(schedule.parameters.data()), 8 * schedule.parameters.size()});
+  write_file(folder / "schedule.txt", schedule_text(model, schedule));
+  write_file(description, describe_for_driver(model).dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+  return result;
+}
+
+}  // namespace goldvec

@@ -1,0 +1,6 @@
+"""Runs a model that `goldvec deploy` wrote on a PYNQ-Z2. It needs Python 3.8, NumPy and pynq."""
+
+from .board import Board, BoardError, BoardTimeout
+from .decode import Detection
+
+__all__ = ["Board", "BoardError", "BoardTimeout", "Detection"]

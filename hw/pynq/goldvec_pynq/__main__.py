@@ -1,0 +1,62 @@
+"""python3 -m goldvec_pynq detect PICTURE...  |  check VECTORS [--dump FOLDER]"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from . import Board, BoardError
+
+
+def detect(board: Board, arguments: argparse.Namespace) -> int:
+    from PIL import Image
+
+    for path in arguments.pictures:
+        picture = Image.open(path)
+        # Pillow would clip 16-bit grey, where goldvec keeps the high byte.
+        deep = picture.mode.startswith("I")
+        pixels = (
+            np.dstack([np.asarray(picture) >> 8] * 3).astype(np.uint8) if deep else np.asarray(picture.convert("RGB"))
+        )
+        found = board.detect(pixels, arguments.threshold, arguments.nms)
+        rows = [{"class": each.class_index, "name": each.name, "score": each.score, "box": each.box} for each in found]
+        print(json.dumps({"image": str(path), "detections": rows}))
+    return 0
+
+
+def check(board: Board, arguments: argparse.Namespace) -> int:
+    wrong = board.check(arguments.vectors, arguments.dump)
+    for name, count in wrong.items():
+        print(f"{name}: {count} bytes differ" if count else f"{name}: pass")
+    if any(wrong.values()):
+        print("FAIL. For the cause, run with --dump FOLDER, then: goldvec compare VECTORS FOLDER --partial")
+    return int(any(wrong.values()))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m goldvec_pynq")
+    parser.add_argument("--deployment", type=Path, default=Path(__file__).resolve().parents[1])
+    parser.add_argument("--timeout", type=float, default=5, help="seconds for each layer (5)")
+    commands = parser.add_subparsers(required=True, dest="command")
+    detecting = commands.add_parser("detect", help="print each picture's boxes as a line of JSON")
+    detecting.add_argument("pictures", type=Path, nargs="+")
+    detecting.add_argument("--threshold", type=float, default=0.25)
+    detecting.add_argument("--nms", type=float, default=0.45)
+    checking = commands.add_parser("check", help="check the board layer by layer against a vector file")
+    checking.add_argument("vectors", type=Path)
+    checking.add_argument("--dump", type=Path, help="write each layer's output here, for goldvec compare")
+    arguments = parser.parse_args()
+    try:
+        with Board(arguments.deployment, timeout=arguments.timeout) as board:
+            return (detect if arguments.command == "detect" else check)(board, arguments)
+    except (BoardError, OSError, ValueError) as error:
+        print(f"goldvec_pynq: {error}", file=sys.stderr)
+        return 1 if isinstance(error, BoardError) else 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,55 @@
+"""From pixels to input bytes, with Darknet's float32 arithmetic in the same order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .host_layers import byte_type
+
+ONE = np.float32(1)
+
+
+def placement(model: Any, rows: int, columns: int) -> tuple[int, int, int, int]:
+    """Left, top, width and height of the resized picture in the input."""
+    full_height, full_width, _ = height, width, _ = model.layers[0].shape
+    if model.resize == "letterbox":
+        if np.float32(width) / np.float32(columns) < np.float32(height) / np.float32(rows):
+            height = min(max(rows * width // columns, 1), height)
+        else:
+            width = min(max(columns * height // rows, 1), width)
+    return (full_width - width) // 2, (full_height - height) // 2, width, height
+
+
+def blends(source: int, size: int) -> tuple[Any, Any, Any]:
+    """For each resized coordinate: the two that it lies between, and how far along."""
+    positions = np.arange(size, dtype=np.float32) * (
+        np.float32(source - 1) / np.float32(size - 1) if size > 1 else 0 * ONE
+    )
+    before = np.minimum(positions.astype(np.int32), source - 1)
+    return before, np.minimum(before + 1, source - 1), (positions.astype(np.float32) - before.astype(np.float32))
+
+
+def preprocess(model: Any, pixels: Any) -> Any:
+    layer = model.layers[0]
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or pixels.size == 0 or layer.shape[2] not in (1, 3):
+        raise ValueError("a picture is uint8 RGB, indexed row, column and channel, for a network of 1 or 3 channels")
+    if layer.shape[2] == 1:
+        pixels = (pixels @ np.array([[77], [150], [29]], np.int32) >> 8).astype(np.uint8)
+    left, top, width, height = placement(model, *pixels.shape[:2])
+    levels = (np.arange(256) / 255).astype(np.float32)
+    west, east, across = blends(pixels.shape[1], width)
+    west[-1], across[-1] = pixels.shape[1] - 1, 0
+    north, south, down = blends(pixels.shape[0], height)
+    upper, lower = (
+        (ONE - across[:, None]) * levels[pixels[rows][:, west]] + across[:, None] * levels[pixels[rows][:, east]]
+        for rows in (north, south)
+    )
+    # Darknet leaves the second term out of the last row.
+    lower[-1] = 0
+    values = np.full(layer.shape, 0.5, np.float32)
+    values[top : top + height, left : left + width] = (ONE - down[:, None, None]) * upper + down[:, None, None] * lower
+    steps = np.floor(values * (1 / np.array(layer.scales)).astype(np.float32) + np.float32(0.5)) + layer.zero_point
+    limits = np.iinfo(byte_type(layer))
+    return steps.clip(limits.min, limits.max).astype(byte_type(layer))
