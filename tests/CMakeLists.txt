@@ -33,6 +33,8 @@ add_test(NAME darknet COMMAND darknet_oracle "~[data]")
 add_test(NAME darknet_on_real_models COMMAND darknet_oracle "[data]")
 add_test(NAME hw_on_outside_vectors COMMAND unit_tests "[data]")
 set_tests_properties(darknet_on_real_models hw_on_outside_vectors PROPERTIES SKIP_RETURN_CODE 77)
+# libdarknet never frees its networks.
+set_tests_properties(darknet darknet_on_real_models PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 target_compile_definitions(darknet_oracle PRIVATE GOLDVEC_SOURCE="${PROJECT_SOURCE_DIR}")
 
 add_library(stand_in_accelerator SHARED hw/stand_in/accelerator_library.cpp)

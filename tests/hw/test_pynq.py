@@ -27,6 +27,8 @@ def on_board(folder, *arguments, status=0, fault=""):
         "PYTHONPATH": str(ROOT / "tests/support/stand_in"),
         "STAND_IN_LIBRARY": str(library),
         "STAND_IN_FAULT": fault,
+        # For a sanitizer build of that library.
+        "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
     }
     return run(*arguments, program=sys.executable, status=status, cwd=folder, env=os.environ | settings)
 
