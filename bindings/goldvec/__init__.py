@@ -8,6 +8,7 @@ from pathlib import Path
 
 from goldvec import _pickling
 from goldvec._native import (
+    Design,
     Detection,
     InputError,
     Layer,
@@ -22,6 +23,7 @@ from goldvec._native import (
     draw,
     evaluate,
     explain,
+    fit,
     generate,
     letterbox,
     plan,
@@ -34,6 +36,7 @@ from goldvec._native import (
     shortcuts,
     show_progress,
     shrink,
+    study,
     write_image,
     write_probe,
 )
@@ -47,6 +50,7 @@ copyreg.pickle(Vectors, lambda vectors: (Vectors, (vectors.path,)))
 
 __all__ = [
     "SHAPES",
+    "Design",
     "Detection",
     "InputError",
     "Layer",
@@ -62,6 +66,7 @@ __all__ = [
     "draw",
     "evaluate",
     "explain",
+    "fit",
     "generate",
     "letterbox",
     "plan",
@@ -74,6 +79,7 @@ __all__ = [
     "shortcuts",
     "show_progress",
     "shrink",
+    "study",
     "write_image",
     "write_probe",
 ]

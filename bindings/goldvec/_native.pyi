@@ -14,6 +14,7 @@ import numpy
 import numpy.typing
 
 __all__: list[str] = [
+    "Design",
     "Detection",
     "InputError",
     "Layer",
@@ -27,6 +28,7 @@ __all__: list[str] = [
     "draw",
     "evaluate",
     "explain",
+    "fit",
     "generate",
     "letterbox",
     "main",
@@ -40,6 +42,7 @@ __all__: list[str] = [
     "shortcuts",
     "show_progress",
     "shrink",
+    "study",
     "write_image",
     "write_probe",
 ]
@@ -493,6 +496,31 @@ class Vectors:
     @property
     def path(self) -> pathlib.Path: ...
 
+class Design:
+    """
+    How dense layers go on a VEK280: the options of `goldvec plan`, with lists as text, as in tiling='1x4,4x2'.
+    """
+    def __init__(
+        self,
+        *,
+        batch: typing.SupportsInt | typing.SupportsIndex = 8,
+        rate: str = "",
+        place: str = "",
+        tiling: str = "",
+        mmul: str = "",
+        reuse: str = "",
+        columns: typing.SupportsInt | typing.SupportsIndex = 31,
+        rows: typing.SupportsInt | typing.SupportsIndex = 8,
+        bands: typing.SupportsInt | typing.SupportsIndex = 2,
+        gap: typing.SupportsInt | typing.SupportsIndex = 1,
+        strategy: str = "resource",
+        pl_dsps: typing.SupportsInt | typing.SupportsIndex = 1312,
+        pl_reports: collections.abc.Mapping[
+            typing.SupportsInt | typing.SupportsIndex, os.PathLike[str] | str | bytes
+        ] = {},
+        calibration: os.PathLike[str] | str | bytes | None = None,
+    ) -> None: ...
+
 def analyze(model: Model, network: Network, inputs: typing.Any) -> goldvec.result.Result:
     """
     Per layer: signal-to-noise, clipping, a histogram, and the cost of quantizing that layer alone.
@@ -525,6 +553,7 @@ def compare(
 def cosim(
     vectors: Vectors,
     target: str | collections.abc.Callable[[Layer, list[numpy.typing.NDArray[typing.Any]]], typing.Any],
+    design: Design | None = None,
     *,
     ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
@@ -536,13 +565,15 @@ def cosim(
     """
     Runs a target against the vectors layer by layer, and names the cause of each mismatch.
 
-    `target` is `pl`, `aie`, or your own `device(layer, inputs)`, which returns the layer's output by row, column
+    `target` is `pl`, `aie`, `hybrid`, or your own `device(layer, inputs)`, which returns the layer's output by row, column
     and channel. It is called for the layers whose op is in `ops`.
     """
 
-def deploy(model: Model, device: str, folder: os.PathLike[str] | str | bytes) -> goldvec.result.Result:
+def deploy(
+    model: Model | Vectors, device: str, folder: os.PathLike[str] | str | bytes, design: Design | None = None
+) -> goldvec.result.Result:
     """
-    Writes all that the vendor tools and the board need.
+    Writes all that the vendor tools and the board need. The cases of `Vectors` become a vek280 project's inputs.
     """
 
 def draw(picture: typing.Any, detections: collections.abc.Sequence[Detection]) -> numpy.typing.NDArray[typing.Any]:
@@ -576,6 +607,11 @@ def explain(
 ) -> goldvec.result.Result:
     """
     Follows one output element from its products to its byte.
+    """
+
+def fit(results: os.PathLike[str] | str | bytes, *, published: bool = False) -> goldvec.result.Result:
+    """
+    Fits the AI Engine's cycle model to a CSV file of simulated designs, and gives its error.
     """
 
 def generate(
@@ -614,10 +650,12 @@ def main(arguments: collections.abc.Sequence[str]) -> int:
     """
 
 def plan(
-    model: Model,
+    model: str | collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] | Model,
     device: str,
+    design: Design | None = None,
     *,
-    batch: typing.SupportsInt | typing.SupportsIndex = 1,
+    batch: typing.SupportsInt | typing.SupportsIndex | None = None,
+    plot: os.PathLike[str] | str | bytes | None = None,
     clock_mhz: typing.SupportsFloat | typing.SupportsIndex = 150.0,
     ddr_efficiency: typing.SupportsFloat | typing.SupportsIndex = 0.6,
     host_call_us: typing.SupportsFloat | typing.SupportsIndex = 50.0,
@@ -625,7 +663,9 @@ def plan(
     report: os.PathLike[str] | str | bytes | None = None,
 ) -> goldvec.result.Result:
     """
-    The modelled cycles and resources on a `pynq-z2`. `report` is a csynth.xml to show beside them.
+    The modelled cycles and resources on a `pynq-z2` or a `vek280`.
+
+    For the latter, `model` may be a list of widths or a workload's name. The arguments from `clock_mhz` on are for the former.
     """
 
 def predict(
@@ -755,6 +795,11 @@ def shrink(
 ) -> goldvec.result.Result:
     """
     Cuts the first layer that fails on `target`, or in `dump`, down to a small vector file.
+    """
+
+def study() -> goldvec.result.Result:
+    """
+    The design-rules paper's studies, redrawn from our model.
     """
 
 def write_image(path: os.PathLike[str] | str | bytes, picture: typing.Any) -> None:

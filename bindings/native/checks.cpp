@@ -5,6 +5,7 @@
 #include "goldvec/golden/investigate/probe.hpp"
 #include "goldvec/golden/investigate/shrink.hpp"
 #include "goldvec/golden/report/check_report.hpp"
+#include "goldvec/golden/targets/versal.hpp"
 #include "goldvec/sim/ops/operator.hpp"
 
 namespace goldvec::python {
@@ -49,6 +50,7 @@ Target target_of(const TargetChoice& choice, const std::vector<std::string>& op_
     return [device, handle = LayerHandle(std::make_shared<Layer>(layer), model), types = model.input_types(layer)](
                const Inputs& inputs, Tensor& output) {
       run_with_gil([&] { call_device(device, handle, types, inputs, output); });
+      return DeviceTrace{};
     };
   };
   return {"python", prepare, false};
@@ -85,18 +87,21 @@ void define_checks(py::module_& module) {
 
   module.def(
       "cosim",
-      [](Vectors vectors, const TargetChoice& choice, const std::vector<std::string>& op_names, Key layer, bool chained,
-         std::optional<std::pair<int, int>> shard, const File& junit, const File& html) {
-        const Target target = target_of(choice, op_names);
+      [](Vectors vectors, const TargetChoice& choice, const std::optional<versal::DesignOptions>& design,
+         const std::vector<std::string>& op_names, Key layer, bool chained, std::optional<std::pair<int, int>> shard,
+         const File& junit, const File& html) {
+        const Target target =
+            with_design(target_of(choice, op_names), vectors.file->model(), design.value_or(versal::DesignOptions{}));
         return conclude(released([&] {
                           return cosimulate(*vectors.file, target, {key_text(layer), chained, shard_of(shard)});
                         }),
                         junit, html, {vectors.file->path()});
       },
-      "vectors"_a, "target"_a, py::kw_only(), ops, unset("layer"), "chained"_a = false, unset("shard"), unset("junit"),
-      unset("html"),
+      "vectors"_a, "target"_a, unset("design"), py::kw_only(), ops, unset("layer"), "chained"_a = false, unset("shard"),
+      unset("junit"), unset("html"),
       "Runs a target against the vectors layer by layer, and names the cause of each mismatch.\n\n"
-      "`target` is `pl`, `aie`, or your own `device(layer, inputs)`, which returns the layer's output by row, column\n"
+      "`target` is `pl`, `aie`, `hybrid`, or your own `device(layer, inputs)`, which returns the layer's output by "
+      "row, column\n"
       "and channel. It is called for the layers whose op is in `ops`.");
 
   module.def(

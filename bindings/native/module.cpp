@@ -24,9 +24,9 @@ PYBIND11_MODULE(_native, module) {
   define_network(module);
   define_model(module);
   define_vectors(module);
+  define_devices(module);
   define_checks(module);
   define_accuracy(module);
-  define_devices(module);
   module.def(
       "main",
       [](const std::vector<std::string>& arguments) {

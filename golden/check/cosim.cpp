@@ -39,7 +39,15 @@ Observed run_on(const DeviceLayer& device, const Model& model, int index, const 
   if (!device) return {reference::run_layer(model, index, inputs)};
   Observed observed{.tensor = complement(golden), .prefilled = true};
   try {
-    device(inputs, observed.tensor);
+    const DeviceTrace trace = device(inputs, observed.tensor);
+    const size_t wrong =
+        std::mismatch(golden.data(), golden.data() + golden.size(), observed.tensor.data()).first - golden.data();
+    observed.note = trace.wrong_inside.empty() && wrong < golden.size() && trace.blame
+                        ? trace.blame(shape_of(golden).position(wrong))
+                        : trace.wrong_inside;
+    if (wrong == golden.size() && !trace.wrong_inside.empty())
+      observed.defect = {trace.wrong_inside,
+                         {{"partial_sums", "These inputs hide the error from the output; other inputs will not."}}};
   } catch (const std::logic_error& violation) {
     observed.tensor = complement(golden);
     observed.defect = protocol_defect(violation.what());
@@ -108,6 +116,7 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
   }
   Report report = judge.finish(std::string(target.name));
   for (LayerResult& layer : report.layers) layer.cycles = cycles[model.find_layer(layer.name)];
+  if (!target.note.empty()) report.notes.push_back(target.note);
   return report;
 }
 

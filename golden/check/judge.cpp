@@ -140,6 +140,7 @@ void Judge::judge(Record& record, int index, size_t case_index, const Case& gold
     errors = map_errors(evidence.expected, actual, layer.quantization);
   }
   if (result.status != Status::fail) result.errors = errors;
+  if (result.note.empty()) result.note = observed.note;
   result.status = Status::fail;
   if (record.failures.size() == kMostEvidence) return;
   if (alternative && record.alternatives.size() == record.failures.size())

@@ -13,6 +13,7 @@ struct Observed {
   std::vector<int8_t> stream{};  ///< as it came, if not in the tensor's own order
   Layout layout{Layout::Kind::hwc};
   bool prefilled = false;
+  std::string note{};  ///< shown if the layer is wrong in itself
 
   /// Why the output cannot be taken at face value. Its unreadable elements are set to differ from the golden ones.
   struct Defect {

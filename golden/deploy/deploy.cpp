@@ -1,5 +1,6 @@
 #include "goldvec/golden/deploy/deploy.hpp"
 
+#include "goldvec/golden/deploy/sources.hpp"
 #include "goldvec/hw/compiler/pl/cost.hpp"
 #include "goldvec/hw/hls/accelerator.hpp"
 #include "goldvec/sim/ops/operator.hpp"
@@ -8,16 +9,6 @@ namespace goldvec {
 namespace {
 
 constexpr std::string_view kDescriptionName = "model.json";
-
-struct SourceFile {
-  std::string_view path;
-  std::string_view contents;
-};
-
-// Made by golden/CMakeLists.txt.
-constexpr SourceFile kSourceFiles[] = {
-#include "deployed_sources.inc"
-};
 
 /// docs/pynq.md describes the format.
 std::string schedule_text(const Model& model, const pl::Schedule& schedule) {
@@ -99,13 +90,6 @@ Json describe_for_driver(const Model& model) {
   return json;
 }
 
-/// A source that the user changed is theirs, and a new schedule is no reason to lose it.
-bool write_source(const fs::path& path, std::string_view contents) {
-  if (fs::exists(path)) return read_file(path) == contents;
-  write_file(path, contents);
-  return true;
-}
-
 }  // namespace
 
 Rendering deploy_pynq(const Model& model, const fs::path& folder) {
@@ -114,22 +98,14 @@ Rendering deploy_pynq(const Model& model, const fs::path& folder) {
   require(bytes <= pl::kPoolBytes, "the model needs {} MiB of contiguous memory, but the board has {}", bytes >> 20,
           pl::kPoolBytes >> 20);
   const fs::path description = folder / kDescriptionName;
-  const bool ours =
-      fs::exists(description) && Json::parse(read_file(description), nullptr, false).contains("goldvec_deploy");
-  for (const std::string_view name : name_list(kDescriptionName, "schedule.txt", "parameters.bin"))
-    require(ours || !fs::exists(folder / name), "{}: this is not goldvec's, and would be overwritten",
-            (folder / name).string());
+  require_own_folder(folder, kDescriptionName, {kDescriptionName, "schedule.txt", "parameters.bin"});
   // Only a finished deployment has a description with layers.
   write_file(description, R"({"goldvec_deploy": 0})");
   Rendering result{
       fmt::format("{}: {} for the PYNQ-Z2, in {:.1f} MiB of DDR\n", folder.string(),
                   counted(std::ssize(schedule.steps), "step"), static_cast<double>(bytes) / (1 << 20)),
       {{"steps", schedule.steps.size()}, {"ddr_bytes", bytes}, {"random_weights", model.has_random_weights()}}};
-  for (const auto& [path, contents] : kSourceFiles) {
-    if (!write_source(folder / path, contents))
-      result.json["notes"].push_back(fmt::format(
-          "{} differs from this goldvec's, and was kept. Delete it to get the new one.", (folder / path).string()));
-  }
+  write_sources("pynq-z2", folder, result);
   write_file(folder / "parameters.bin",
              {reinterpret_cast<const char*>(schedule.parameters.data()), 8 * schedule.parameters.size()});
   write_file(folder / "schedule.txt", schedule_text(model, schedule));

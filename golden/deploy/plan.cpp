@@ -1,5 +1,7 @@
 #include "goldvec/golden/deploy/plan.hpp"
 
+#include "goldvec/golden/report/design_report.hpp"
+#include "goldvec/golden/targets/versal.hpp"
 #include "goldvec/hw/compiler/pl/synthesis_report.hpp"
 #include "goldvec/hw/hls/accelerator.hpp"
 
@@ -20,10 +22,9 @@ void add_synthesis_report(const fs::path& path, Rendering& plan) {
       {"clock_ns", report.clock_ns}, {"latency_cycles", report.latency ? Json(*report.latency) : Json()}};
 }
 
-}  // namespace
-
 Rendering plan_pynq(const Model& model, const PlanOptions& options) {
-  require(options.batch > 0 && options.batch <= 1000000, "a batch holds 1 to 1000000 inputs");
+  const int batch = options.batch.value_or(1);
+  require(batch > 0 && batch <= 1000000, "a batch holds 1 to 1000000 inputs");
   const pl::Estimate estimate = pl::estimate(model, pl::compile(model), options);
   const int lanes = pl::built_sizes().filters * pl::kBlock;
   Table table({"layer", ">compute", ">transfer", "bound by", ">PL cycles", ">host cycles", ">array used"});
@@ -46,13 +47,13 @@ Rendering plan_pynq(const Model& model, const PlanOptions& options) {
   }
   // Frames run one after another.
   const int64_t frame = estimate.pl_cycles + estimate.host_cycles;
-  const int64_t latency = frame * options.batch;
+  const int64_t latency = frame * batch;
   const double nanoseconds = static_cast<double>(latency) * 1e3 / options.clock_mhz;
   Rendering plan{
       fmt::format("{}\nModelled, not measured: {} cycles a frame ({} PL + {} host); {:.4g} ms for {} at {} MHz.\n{}: "
                   "{} of {} DSP, {} of {} BRAM36, {:.1f} of {} MiB of contiguous DDR.\n",
                   table.text(), frame, estimate.pl_cycles, estimate.host_cycles, nanoseconds / 1e6,
-                  counted(options.batch, "frame"), options.clock_mhz, estimate.fits() ? "It fits" : "It does NOT fit",
+                  counted(batch, "frame"), options.clock_mhz, estimate.fits() ? "It fits" : "It does NOT fit",
                   estimate.dsps, pl::kPartDsps, estimate.brams, pl::kPartBrams,
                   static_cast<double>(estimate.ddr_bytes) / (1 << 20), pl::kPoolBytes >> 20),
       {{"device", name_of(Device::pynq_z2)},
@@ -60,8 +61,8 @@ Rendering plan_pynq(const Model& model, const PlanOptions& options) {
        {"latency_cycles", latency},
        {"latency_ns", nanoseconds},
        {"interval_cycles", latency},
-       {"pl_cycles", estimate.pl_cycles * options.batch},
-       {"host_cycles", estimate.host_cycles * options.batch},
+       {"pl_cycles", estimate.pl_cycles * batch},
+       {"host_cycles", estimate.host_cycles * batch},
        {"fits", estimate.fits()},
        {"dsp", estimate.dsps},
        {"bram36", estimate.brams},
@@ -69,6 +70,20 @@ Rendering plan_pynq(const Model& model, const PlanOptions& options) {
        {"layers", rows}}};
   if (!options.synthesis_report.empty()) add_synthesis_report(options.synthesis_report, plan);
   return plan;
+}
+
+}  // namespace
+
+Rendering plan(const Model& model, Device device, const PlanOptions& options) {
+  return device == Device::pynq_z2 ? plan_pynq(model, options) : plan(dense_widths(model), options);
+}
+
+Rendering plan(std::span<const int> widths, const PlanOptions& options) {
+  versal::DesignOptions wanted = options.design;
+  wanted.batch = options.batch.value_or(wanted.batch);
+  const versal::Design design = versal::plan(widths, wanted);
+  if (!options.plot.empty()) write_file(options.plot, to_svg(lare_chart(design, wanted.strategy)));
+  return render_design(design, wanted.strategy);
 }
 
 }  // namespace goldvec

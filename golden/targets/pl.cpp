@@ -57,6 +57,7 @@ DeviceLayer prepare_pl(const Model& model, const Layer& layer) {
     board.put(1, output);
     board.run(*schedule.steps[0].start);
     output = board.get(1, shape_of(output));
+    return DeviceTrace{};
   };
 }
 

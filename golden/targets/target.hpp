@@ -6,9 +6,16 @@
 
 namespace goldvec {
 
+/// What a device can say of its insides.
+struct DeviceTrace {
+  std::string wrong_inside{};  ///< a value on the way that was wrong, whatever the output
+  /// Names the part that made a wrong byte.
+  std::function<std::string(Position)> blame{};
+};
+
 /// Runs one layer on a device. `output` arrives filled, and bytes that the device does not write must stay as they are.
 /// A broken protocol (an empty stream, a stray TLAST, a misaligned load) throws std::logic_error.
-using DeviceLayer = std::function<void(const Inputs& inputs, Tensor& output)>;
+using DeviceLayer = std::function<DeviceTrace(const Inputs& inputs, Tensor& output)>;
 
 struct DeviceOutput {
   Tensor tensor;
@@ -28,12 +35,15 @@ struct Target {
   bool concurrent = true;
   /// For a device that does more than run layers in turn. Throws compiler::Unsupported like `prepare`.
   DeviceNetwork (*deploy)(const Model&) = nullptr;
+  std::string note{};  ///< for the report
 };
 
 DeviceLayer prepare_pl(const Model& model, const Layer& layer);
 DeviceNetwork deploy_pl(const Model& model);
 DeviceLayer prepare_aie(const Model& model, const Layer& layer);
+DeviceLayer prepare_hybrid(const Model& model, const Layer& layer);
 
-inline const std::array kTargets{Target{"pl", prepare_pl, true, deploy_pl}, Target{"aie", prepare_aie}};
+inline const std::array kTargets{Target{"pl", prepare_pl, true, deploy_pl}, Target{"aie", prepare_aie},
+                                 Target{"hybrid", prepare_hybrid}};
 
 }  // namespace goldvec

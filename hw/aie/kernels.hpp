@@ -1,4 +1,4 @@
-// Convolution and pooling for one AIE-ML tile. Each buffer fits a 16 KiB bank; settings are run-time parameters.
+// What the kernels for one AIE-ML tile share.
 #pragma once
 
 #include <adf.h>
@@ -7,62 +7,44 @@
 
 namespace goldvec::aie_ml {
 
+/// A tile has four: two for the halves of its double-buffered input and output, one for weights, and one for constants
+/// and the stack.
 inline constexpr int kBankBytes = 16384;
-/// mmul<4, 8, 8> takes 4 pixels of a block of 8 channels, for 8 filters. Kernels unroll 2 x 2 of them.
-inline constexpr int kBlock = 8;
-inline constexpr int kPixelStep = 8;
-inline constexpr int kFilters = 16;
-inline constexpr int kPoolChannels = 32;
+inline constexpr int kStackBytes = 2048;
 
-enum WindowSetting {
-  kRows,        ///< of the output tile
-  kColumns,     ///< for a convolution, a multiple of kPixelStep
-  kKernelRows,  ///< in this call
-  kKernelColumns,
-  kStrideY,
-  kStrideX,
-  kLineBytes,   ///< from one row of the pixel buffer to the next
-  kBlockBytes,  ///< convolution: from one block to the next
-  kBlocks,      ///< convolution: in this call
-  kFirstKernelRow,
-  kContinues,  ///< convolution: 0 starts the sums from zero
-  kWindowSettings
+/// A tile's share of a matrix product. Each is a multiple of twice the mmul's side.
+struct Slice {
+  int rows;     ///< M
+  int inputs;   ///< K
+  int outputs;  ///< N
 };
 
-enum StageSetting {
-  kPixels,
-  kShift,
-  kNegativeShift,
-  kLateActivation,
-  kZeroPoint,
-  kRoundingMode,    ///< an aie::rounding_mode
-  kSaturationMode,  ///< an aie::saturation_mode
-  kUseTable,
-  kStageSettings
+struct StageSettings {
+  int shift;
+  int negative_shift;
+  bool late_activation;
+  int zero_point;
+  aie::rounding_mode rounding;
+  aie::saturation_mode saturation;
+  bool use_table;
 };
 
-/// The constants buffer: for each half of the filters, these vectors of 2 pixels x 8 filters. Then 256 table bytes.
+/// The constants: a table of 256 bytes, then for each mmul's columns these vectors, which repeat them to fill 16 lanes.
 enum StageVector { kEarlyAddend, kMultiplier, kNegativeMultiplier, kLateAddend, kStageVectors };
 inline constexpr int kStageLanes = 16;
-inline constexpr int kTableOffset = 2 * kStageVectors * kStageLanes;
-inline constexpr int kConstantWords = kTableOffset + 256 / 4;
+inline constexpr int kTableWords = 256 / 4;
 
-/// Adds some input blocks' products to the sums of kFilters filters.
-///   pixels   [block][row][column % stride][column / stride][8], padded, so that 4 windows' cells are adjacent
-///   weights  [kernel row][kernel column][block][half][8 channels][8 filters]
-///   sums     [pixel / 4][half][4 pixels][8 filters]
-template <class Pixel>
-void accumulate(adf::input_buffer<Pixel>& pixels, adf::input_buffer<int8>& weights, adf::input_buffer<int32>& sums_in,
-                adf::output_buffer<int32>& sums_out, const int32 (&settings)[kWindowSettings]);
+inline constexpr int kPoolChannels = 32;
 
-/// The output stage. `out` has the order of the sums.
-template <class Pixel>
-void requantize(adf::input_buffer<int32>& sums, adf::input_buffer<int32>& constants, adf::output_buffer<Pixel>& out,
-                const int32 (&settings)[kStageSettings]);
+struct PoolSettings {
+  int rows, columns;  ///< of the output
+  int kernel_rows, kernel_columns;
+  int stride_y, stride_x;
+  int line_bytes;  ///< from one row of the input to the next
+};
 
 /// Both buffers are [row][column][kPoolChannels]; `pixels` is padded with the lowest value.
 template <class Pixel>
-void max_pool(adf::input_buffer<Pixel>& pixels, adf::output_buffer<Pixel>& out,
-              const int32 (&settings)[kWindowSettings]);
+void max_pool(adf::input_buffer<Pixel>& pixels, adf::output_buffer<Pixel>& out, const PoolSettings& settings);
 
 }  // namespace goldvec::aie_ml

@@ -30,6 +30,17 @@ BlockRuns::BlockRuns(const Layer& layer, int input_channels, int filters_per_gro
   for (int& first : first_blocks_) first = std::min(first, ceil_div(input_channels, channels_per_block) - blocks_);
 }
 
+std::vector<int8_t> centred_bytes(const Weights& weights, int filter) {
+  std::vector<int8_t> bytes(weights.filter(filter).begin(), weights.filter(filter).end());
+  const ByteType type = weights.type(filter);
+  for (size_t i = 0; type != ByteType{} && i < bytes.size(); ++i) {
+    if (!std::in_range<int8_t>(type.centred(bytes[i])))
+      throw Unsupported("its weights need 9 bits once their zero point is taken off");
+    bytes[i] = static_cast<int8_t>(type.centred(bytes[i]));
+  }
+  return bytes;
+}
+
 int32_t first_sum(const Layer& layer, int filter, int zero_point) {
   const auto [positive, negative] = weight_sums(layer.weights, filter);
   return static_cast<int32_t>(zero_point * (negative - positive));

@@ -8,9 +8,9 @@
 namespace goldvec::compiler {
 
 /// The device cannot run a layer exactly. The message says why.
-class Unsupported : public std::runtime_error {
+class Unsupported : public InputError {
  public:
-  using std::runtime_error::runtime_error;
+  using InputError::InputError;
 };
 
 /// A rectangle of a layer's output.
@@ -44,6 +44,9 @@ class BlockRuns {
 inline int first_channel(const Layer& layer, int filter) {
   return filter / (layer.shape.channels / layer.groups) * layer.weights.group_channels();
 }
+
+/// A filter's weights less their zero point. Throws Unsupported unless each is a signed byte.
+std::vector<int8_t> centred_bytes(const Weights& weights, int filter);
 
 /// What must be added to a sum of products with cells, if `zero_point` was not taken off them.
 int32_t first_sum(const Layer& layer, int filter, int zero_point);

@@ -53,6 +53,18 @@ def test_the_accelerator_uses_only_what_synthesises(tmp_path):
     assert objections(tmp_path) == []
 
 
+def test_the_dense_layer_does_too(tmp_path):
+    top = """
+#include "dense/dense.hpp"
+using namespace goldvec::pl;
+void top(const int8_t* weights, const FilterConstants* constants, const uint8_t* table, const int8_t* in, uint8_t* out) {
+  uint32_t sums[5];
+  dense(DenseSizes<16, 5, 4>{}, weights, constants, table, Registers{}, in, sums, out);
+}
+"""
+    assert objections(tmp_path, top) == []
+
+
 @pytest.mark.parametrize(
     ("planted", "objection"),
     [

@@ -38,6 +38,7 @@ def whole_commands(bench: Workbench) -> Rows:
         ("`export`, hex", ["export", vectors, "--format", "hex", "--bus-bits", 64, "-o", output], "u8u8", 1),
         ("`compare`, npy", ["compare", vectors, export], "u8u8", 1),
         ("`cosim --target pl`", ["cosim", vectors, "--target", "pl"], "u8u8", 1),
+        ("`cosim --target pl --chained`", ["cosim", vectors, "--target", "pl", "--chained"], "u8u8", 1),
         ("`cosim --target aie`", ["cosim", vectors, "--target", "aie"], "u8u8", 1),
     ]
     layers = read_layers(model)

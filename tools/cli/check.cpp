@@ -5,6 +5,7 @@
 #include "goldvec/golden/investigate/probe.hpp"
 #include "goldvec/golden/investigate/shrink.hpp"
 #include "goldvec/golden/report/check_report.hpp"
+#include "goldvec/golden/targets/versal.hpp"
 
 namespace goldvec::cli {
 namespace {
@@ -23,7 +24,7 @@ Outcome conclude(const Report& report, const ReportFiles& files, const std::vect
 CLI::Option* add_target_option(CLI::App& parser, const Target*& target) {
   return add_row(
       parser, "--target", kTargets, [&target](const Target& row) { target = &row; },
-      "The HLS accelerator or the AI Engine kernels");
+      "The HLS accelerator, the AI Engine kernels, or dense layers on both sides of a VEK280");
 }
 
 void add_dump_options(CLI::App& parser, DumpOptions& options) {
@@ -39,6 +40,7 @@ void add_dump_options(CLI::App& parser, DumpOptions& options) {
 
 Action define_cosim(CLI::App& parser) {
   struct Options : CosimOptions, ReportFiles {
+    versal::DesignOptions design;
     fs::path vectors;
     const Target* target = nullptr;
   };
@@ -49,7 +51,12 @@ Action define_cosim(CLI::App& parser) {
   parser.add_flag("--chained", o->chained, "Feed each layer the target's own outputs, not the golden ones");
   add_shard_option(parser, o->shard);
   add_report_options(parser, *o);
-  return [o] { return conclude(cosimulate(VectorFile(o->vectors), *o->target, *o), *o, {o->vectors}); };
+  add_design_options(parser, o->design);
+  parser.add_option("--batch", o->design.batch, "The batch to plan for (8)")->group(kDesignGroup);
+  return [o] {
+    const VectorFile vectors(o->vectors);
+    return conclude(cosimulate(vectors, with_design(*o->target, vectors.model(), o->design), *o), *o, {o->vectors});
+  };
 }
 
 Action define_compare(CLI::App& parser) {

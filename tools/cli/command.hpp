@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "goldvec/golden/report/summaries.hpp"
+#include "goldvec/hw/compiler/versal/design.hpp"
 #include "goldvec/vectors/exchange/format.hpp"
 #include "goldvec/vectors/exchange/layout.hpp"
 
@@ -38,6 +39,8 @@ Action define_shortcuts(CLI::App& parser);
 Action define_detect(CLI::App& parser);
 Action define_plan(CLI::App& parser);
 Action define_deploy(CLI::App& parser);
+Action define_fit(CLI::App& parser);
+Action define_study(CLI::App& parser);
 Action define_inspect(CLI::App& parser);
 Action define_bench(CLI::App& parser);
 
@@ -70,6 +73,9 @@ inline constexpr std::array kCommands{
     Command{"plan", "Model a network's cycles and resources on a device", "model.h5 --device pynq-z2", define_plan},
     Command{"deploy", "Write all that the vendor tools and the board need", "model.h5 --device pynq-z2 -o board",
             define_deploy},
+    Command{"fit", "Fit the AI Engine's cycle model to your simulator's results", "results.csv", define_fit},
+    Command{"study", "Redraw the AI Engine design-rules paper's studies from our model", "--html studies.html",
+            define_study},
     Command{"inspect", "Verify a model or vector file, and show what it holds", "vectors.h5 --layer 002_conv",
             define_inspect},
     Command{"bench", "Time the engine on a model", "model.h5 --layers", define_bench},
@@ -118,6 +124,9 @@ inline void add_decode_options(CLI::App& parser, DecodeOptions& options) {
       ->capture_default_str();
   parser.add_option("--top", options.top, "For a classifier, how many classes to give")->capture_default_str();
 }
+
+inline constexpr const char* kDesignGroup = "VEK280";
+void add_design_options(CLI::App& parser, versal::DesignOptions& design);
 
 inline void add_shard_option(CLI::App& parser, Shard& shard) {
   const auto assign = [&shard](const std::string& text) {

@@ -23,10 +23,10 @@ void set_fields(Registers& registers, std::initializer_list<std::pair<Field, int
   }
 }
 
-void append_constants(int32_t first_sum, int32_t bias, int32_t multiplier, int32_t negative_multiplier, int32_t shift,
-                      std::vector<uint64_t>& words) {
+void append_constants(const FilterConstants& filter, std::vector<uint64_t>& words) {
   const auto pair = [](uint32_t low, uint32_t high) { return low | uint64_t{high} << 32; };
-  words.insert(words.end(), {pair(first_sum, bias), pair(multiplier, negative_multiplier), pair(shift, 0)});
+  words.insert(words.end(), {pair(filter.first_sum, filter.bias), pair(filter.multiplier, filter.negative_multiplier),
+                             filter.shift});
 }
 
 Segment since(size_t first, const std::vector<uint64_t>& words) {
@@ -91,10 +91,37 @@ void for_each_block(Shape shape, const Blocks& place, Copy copy) {
 
 }  // namespace
 
+Registers stage_registers(const OutputStage& stage, ByteType input) {
+  static_assert(static_cast<int>(Rounding::half_odd) == kHalfOdd && static_cast<int>(Overflow::wrap) == kWrap,
+                "the codes follow the enumerations");
+  const bool late_activation = stage.activation_place == Place::after;
+  if (late_activation &&
+      *std::max_element(stage.negative_multiplier.begin(), stage.negative_multiplier.end()) >= 1 << 24)
+    throw compiler::Unsupported("its slope after the shift has more than 24 bits");
+  Registers registers{};
+  set_fields(registers, {{kInputUnsigned, !input.is_signed},
+                         {kOutputUnsigned, !stage.type.is_signed},
+                         {kLateBias, stage.bias_place == Place::after},
+                         {kLateActivation, late_activation},
+                         {kUseTable, !stage.table.empty()},
+                         {kOverflow, static_cast<int>(stage.overflow)},
+                         {kRounding, static_cast<int>(stage.rounding)},
+                         {kNegativeShift, stage.negative_shift},
+                         {kOutputZeroByte, stage.type.zero_point & 0xFF}});
+  return registers;
+}
+
+FilterConstants filter_constants(const Layer& layer, ByteType input, int filter) {
+  const OutputStage& stage = layer.stage;
+  return {compiler::first_sum(layer, filter, input.zero_point - (input.is_signed ? 0 : 128)), stage.bias[filter],
+          stage.multiplier[filter], stage.negative_multiplier[filter], static_cast<uint8_t>(stage.shift[filter])};
+}
+
 PackedLayer::PackedLayer(const Model& model, const Layer& layer, bool even_tiles, std::vector<uint64_t>& parameters)
     : input_(model.input_shapes(layer)[0]) {
   const ByteType type = model.input_types(layer)[0];
   const auto& [y, x] = layer.window;
+  if (layer.is(ops::conv)) registers_ = stage_registers(layer.stage, type);
   set_fields(registers_, {{kInputUnsigned, !type.is_signed},
                           {kOutputBlocks, ceil_div(layer.shape.channels, kBlock)},
                           {kInputRows, input_.height},
@@ -124,29 +151,15 @@ void PackedLayer::choose_tiles(const Layer& layer, int unit) {
 }
 
 void PackedLayer::pack_convolution(const Layer& layer, ByteType input, std::vector<uint64_t>& words) {
-  static_assert(static_cast<int>(Rounding::half_odd) == kHalfOdd && static_cast<int>(Overflow::wrap) == kWrap,
-                "the codes follow the enumerations");
   const OutputStage& stage = layer.stage;
   const int filters = built_sizes().filters;
   const compiler::BlockRuns runs(layer, input_.channels, filters, kBlock);
   const int parts = parts_needed(layer.weights);
   const bool pairs = input_.channels <= kBlock / 2;
-  const bool late_activation = stage.activation_place == Place::after;
-  if (late_activation &&
-      *std::max_element(stage.negative_multiplier.begin(), stage.negative_multiplier.end()) >= 1 << 24)
-    throw compiler::Unsupported("its slope after the shift has more than 24 bits");
-  set_fields(registers_, {{kOutputUnsigned, !stage.type.is_signed},
-                          {kLateBias, stage.bias_place == Place::after},
-                          {kLateActivation, late_activation},
-                          {kUseTable, !stage.table.empty()},
-                          {kOverflow, static_cast<int>(stage.overflow)},
-                          {kRounding, static_cast<int>(stage.rounding)},
-                          {kPairColumns, pairs},
-                          {kNegativeShift, stage.negative_shift},
+  set_fields(registers_, {{kPairColumns, pairs},
                           {kGroupBlocks, filters / kBlock},
                           {kInputBlocks, runs.blocks() * parts},
-                          {kPadByte, input.zero_point & 0xFF},
-                          {kOutputZeroByte, stage.type.zero_point & 0xFF}});
+                          {kPadByte, input.zero_point & 0xFF}});
   const size_t table = words.size();
   words.resize(table + stage.table.size() / kBlock);
   std::copy(stage.table.begin(), stage.table.end(), reinterpret_cast<int8_t*>(words.data() + table));
@@ -157,9 +170,7 @@ void PackedLayer::pack_convolution(const Layer& layer, ByteType input, std::vect
     const int count = std::min(filters, round_up(layer.shape.channels, kBlock) - first);
     for (int filter = first; filter < first + count; ++filter) {
       // Lanes past the last filter repeat it, and land in the tensor's padding.
-      const int c = std::min(filter, layer.shape.channels - 1);
-      append_constants(compiler::first_sum(layer, c, input.zero_point - (input.is_signed ? 0 : 128)), stage.bias[c],
-                       stage.multiplier[c], stage.negative_multiplier[c], stage.shift[c], words);
+      append_constants(filter_constants(layer, input, std::min(filter, layer.shape.channels - 1)), words);
     }
     std::vector<int>& blocks = group_blocks_.emplace_back();
     for (int i = 0; i < runs.blocks() * parts; ++i) {
@@ -185,7 +196,7 @@ void PackedLayer::pack_pool(ByteType type, std::vector<uint64_t>& words) {
                           {kPadByte, type.lowest() & 0xFF},
                           {kOutputZeroByte, type.is_signed ? 0 : 128}});
   const size_t start = words.size();
-  for (int lane = 0; lane < kBlock; ++lane) append_constants(0, 0, 1, 1, 0, words);
+  for (int lane = 0; lane < kBlock; ++lane) append_constants({0, 0, 1, 1, 0}, words);
   group_parameters_.assign(registers_[kOutputBlocks], since(start, words));
   for (int block = 0; block < registers_[kOutputBlocks]; ++block) group_blocks_.push_back({block});
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goldvec/hw/hls/geometry.hpp"
+#include "goldvec/hw/hls/output_stage.hpp"
 #include "goldvec/sim/graph/model.hpp"
 
 namespace goldvec::pl {
@@ -22,6 +23,10 @@ struct Pass {
   Registers registers{};
   std::vector<Segment> pixels{}, parameters{}, results{};
 };
+
+/// The fields that the output stage and the input's type set. Throws compiler::Unsupported for too wide a slope.
+Registers stage_registers(const OutputStage& stage, ByteType input);
+FilterConstants filter_constants(const Layer& layer, ByteType input, int filter);
 
 /// A convolution or max pool as the accelerator takes it, not yet placed in memory.
 class PackedLayer {

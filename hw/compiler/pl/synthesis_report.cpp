@@ -19,8 +19,12 @@ SynthesisReport read_synthesis_report(const fs::path& path) {
     const auto resource = [&](const std::string& name) {
       return located(name, [&] { return parse_number<int64_t>(text("AreaEstimates/Resources/" + name)); });
     };
-    const std::string_view latency = text("PerformanceEstimates/SummaryOfOverallLatency/Worst-caseLatency");
-    const bool bounded = !latency.empty() && latency.find_first_not_of("0123456789") == std::string_view::npos;
+    const auto cycles = [&](const std::string& name) {
+      const std::string_view value = text("PerformanceEstimates/SummaryOfOverallLatency/" + name);
+      return !value.empty() && value.find_first_not_of("0123456789") == std::string_view::npos
+                 ? std::optional(parse_number<int64_t>(value))
+                 : std::nullopt;
+    };
     return SynthesisReport{printable(text("UserAssignments/TopModelName")),
                            printable(text("UserAssignments/Part")),
                            located("EstimatedClockPeriod",
@@ -32,7 +36,8 @@ SynthesisReport read_synthesis_report(const fs::path& path) {
                            resource("BRAM_18K"),
                            resource("LUT"),
                            resource("FF"),
-                           bounded ? std::optional(parse_number<int64_t>(latency)) : std::nullopt};
+                           cycles("Worst-caseLatency"),
+                           cycles("Interval-max")};
   });
 }
 

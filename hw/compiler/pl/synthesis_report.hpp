@@ -12,7 +12,7 @@ struct SynthesisReport {
   std::string part;
   double clock_ns;
   int64_t dsps, bram18s, luts, flip_flops;
-  std::optional<int64_t> latency;  ///< the worst case, where the tool could bound it
+  std::optional<int64_t> latency, interval;  ///< the worst case, where the tool could bound it
 };
 
 SynthesisReport read_synthesis_report(const fs::path& path);

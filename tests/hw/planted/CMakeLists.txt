@@ -32,6 +32,7 @@ plant(pl_overruns hls accelerator.cpp buffers.hpp "Sums[kTilePixels]" "Sums[kTil
 # No faults: other sizes.
 plant(pl_small hls accelerator.cpp config.hpp "48, 1024, 4096, 16" "8, 20, 100, 4")
 plant(pl_wide hls accelerator.cpp config.hpp "48, 1024, 4096, 16" "64, 512, 2048, 9")
-plant(aie_reuses_pixels aie accumulate.cpp accumulate.cpp "right_high.mac(right, high)" "right_high.mac(left, high)")
-plant(aie_forgets_rounding aie requantize.cpp requantize.cpp "aie::set_rounding(" "(void)(")
-plant(aie_skips_last_row aie max_pool.cpp max_pool.cpp "row < settings[kRows]" "row < settings[kRows] - 1")
+plant(aie_reuses_pixels aie gemm_table.cpp gemm.hpp "lower_right.mac(lower, right)" "lower_right.mac(upper, right)")
+plant(aie_forgets_rounding aie gemm_table.cpp output_stage.hpp "aie::set_rounding(" "(void)(")
+plant(aie_flips_a_cascade_bit aie gemm_table.cpp gemm.hpp "writeincr(east, product.to_accum())" "auto sums = product.to_accum(); sums.host_lanes[31 % (M * N)] ^= 1; writeincr(east, sums)")
+plant(aie_skips_last_row aie max_pool.cpp max_pool.cpp "row < settings.rows" "row < settings.rows - 1")

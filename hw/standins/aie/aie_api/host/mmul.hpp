@@ -20,7 +20,8 @@ requires LegalShape<M, K, N> &&(sizeof(TypeA) == 1 && sizeof(TypeB) == 1) class 
   static constexpr unsigned size_C = M * N;
 
   mmul() = default;
-  explicit mmul(const vector<int32, size_C>& sums) : sums_(sums), defined_(true) {}
+
+  explicit mmul(const accum<acc32, size_C>& sums) : sums_(sums), defined_(true) {}
 
   void mul(const vector<TypeA, size_A>& a, const vector<TypeB, size_B>& b) {
     sums_ = {};
@@ -40,10 +41,14 @@ requires LegalShape<M, K, N> &&(sizeof(TypeA) == 1 && sizeof(TypeB) == 1) class 
     }
   }
 
-  template <class T>
-  vector<T, size_C> to_vector(int shift = 0) const {
+  accum<acc32, size_C> to_accum() const {
     if (!defined_) host::refuse("an mmul was read before its first operation");
-    return sums_.template to_vector<T>(shift);
+    return sums_;
+  }
+
+  template <class T>
+  auto to_vector(int shift = 0) const {
+    return to_accum().template to_vector<T>(shift);
   }
 
  private:

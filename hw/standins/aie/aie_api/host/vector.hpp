@@ -24,6 +24,15 @@ concept LegalVector = std::is_integral_v<T> && std::has_single_bit(kLanes) && si
 template <class T, unsigned kLanes>
 requires LegalVector<T, kLanes>
 struct vector {
+  /// To half the width, under the saturation mode.
+  template <class Narrow>
+  auto pack() const {
+    static_assert(2 * sizeof(Narrow) == sizeof(T), "pack halves the width");
+    vector<Narrow, kLanes> packed;
+    for (unsigned i = 0; i < kLanes; ++i) packed.host_lanes[i] = host::shift_round_saturate<Narrow>(host_lanes[i], 0);
+    return packed;
+  }
+
   std::array<T, kLanes> host_lanes;
 };
 
@@ -79,18 +88,18 @@ struct accum {
     }
   }
 
+  template <unsigned kPart>
+  accum<Tag, kPart> extract(unsigned index) const {
+    if (index >= kLanes / kPart) host::refuse("extract: there is no such part");
+    return host::by_lane<accum<Tag, kPart>>([&](unsigned i) { return host_lanes[index * kPart + i]; });
+  }
+
   std::array<Lane, kLanes> host_lanes;
 };
 
 template <unsigned kLanes, class T>
 vector<T, kLanes> load_v(const T* pointer) {
   return host::load<kLanes>(pointer, host::kAlignment<T, kLanes>);
-}
-
-/// `aligned_elems` is a promise about the pointer, so it is checked.
-template <unsigned kLanes, class T>
-vector<T, kLanes> load_unaligned_v(const T* pointer, unsigned aligned_elems = 1) {
-  return host::load<kLanes>(pointer, aligned_elems * sizeof(T));
 }
 
 template <class T, unsigned kLanes>

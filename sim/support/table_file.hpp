@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "goldvec/sim/support/files.hpp"
+
+namespace goldvec {
+
+struct TableRow {
+  /// By heading, in lower case and with '_' for spaces. Empty cells are left out.
+  std::map<std::string, std::string_view> cells;
+
+  /// Without a `usual` value, a missing cell is an error.
+  std::string_view cell(const std::string& heading, std::optional<std::string_view> usual = {}) const;
+};
+
+/// Reads a table whose cells are parted by commas, semicolons or tabs. Its headings are the first line that has `key`
+/// among them, and blank rows are passed over. Any error names the file and the line.
+void for_each_table_row(const fs::path& path, std::string_view key, const std::function<void(const TableRow&)>& visit);
+
+}  // namespace goldvec
