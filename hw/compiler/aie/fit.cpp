@@ -1,4 +1,5 @@
 #include <Eigen/QR>
+#include <map>
 
 #include "goldvec/hw/compiler/aie/timing.hpp"
 

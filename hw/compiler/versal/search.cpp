@@ -2,6 +2,9 @@
 
 #include "goldvec/hw/compiler/versal/search.hpp"
 
+#include <map>
+#include <memory>
+
 #include "goldvec/sim/support/integers.hpp"
 
 namespace goldvec::versal {
