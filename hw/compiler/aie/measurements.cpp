@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "goldvec/hw/compiler/aie/timing.hpp"
 #include "goldvec/sim/support/table_file.hpp"
 
@@ -13,10 +15,14 @@ double cycles_of(std::string_view nanoseconds) {
 Measurement read_measurement(const TableRow& row) {
   Measurement design{std::string(row.cell("model_name", "all")), {}, cycles_of(row.cell("latency_ns"))};
   if (!row.cell("interval_ns", "").empty()) design.interval_cycles = cycles_of(row.cell("interval_ns"));
-  const int batch = parse_number<int>(row.cell("batch", "8"));
-  require(batch > 0 && batch <= 1024, "a batch holds 1 to 1024 inputs");
-  const Mmul mmul =
-      parse_mmul(fmt::format("{}x{}x{}", row.cell("tile_m", "4"), row.cell("tile_k", "8"), row.cell("tile_n", "8")));
+  // pandas writes 8 as 8.0 in a column that has gaps.
+  const auto count = [&](const std::string& heading, std::string_view usual) {
+    const auto value = located(heading, [&] { return parse_number<double>(row.cell(heading, usual)); });
+    require(value >= 1 && value <= 1024 && value == std::floor(value), "{} must be a whole number in 1..1024", heading);
+    return static_cast<int>(value);
+  };
+  const int batch = count("batch", "8");
+  const Mmul mmul = parse_mmul(name_of(Mmul{count("tile_m", "4"), count("tile_k", "8"), count("tile_n", "8"), 0}));
   const std::vector<std::string_view> shapes = split(row.cell("layer_shapes"), "|");
   const std::vector<std::string_view> tilings = split(row.cell("layer_parallelism"), "|");
   require(shapes.size() == tilings.size(), "{} shapes, but {} tilings", shapes.size(), tilings.size());
@@ -51,7 +57,8 @@ std::vector<Measurement> published_measurements() {
 std::vector<Measurement> read_measurements(const fs::path& path, bool published) {
   std::vector<Measurement> measurements = published ? published_measurements() : std::vector<Measurement>{};
   for_each_table_row(path, "layer_shapes", [&](const TableRow& row) {
-    if (lower(row.cell("status", "success")) == "success") measurements.push_back(read_measurement(row));
+    if (choose(name_list("success", "failed"), row.cell("status", "success")) == 0)
+      measurements.push_back(read_measurement(row));
   });
   return measurements;
 }
