@@ -114,8 +114,7 @@ int main() {{
   /// Returns its name. The middle tiles of a cascade share one.
   std::string add_kernel(size_t i, bool west, bool east) {
     const aie_ml::Gemm& gemm = gemms_[i];
-    const std::string name =
-        fmt::format("layer{}_{}", i, west ? (east ? "middle" : "last") : (east ? "first" : "only"));
+    std::string name = fmt::format("layer{}_{}", i, west ? (east ? "middle" : "last") : (east ? "first" : "only"));
     if (declarations_.find(name + "(") != std::string::npos) return name;
     const auto& [rows, inputs, outputs] = gemm.slice;
     const aie_ml::StageSettings& stage = gemm.stage;
