@@ -5,13 +5,17 @@ find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(PNG REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_path(FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(highway REQUIRED libhwy)
 pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET libturbojpeg)
 
 goldvec_library(goldvec_sim EXCLUDE "^engine/kernels/|^float/gemm")
 goldvec_precompile(goldvec_sim)
-target_link_libraries(goldvec_sim PUBLIC xtensor fmt::fmt nlohmann_json::nlohmann_json PRIVATE Eigen3::Eigen pugixml::pugixml TBB::tbb PNG::PNG PkgConfig::turbojpeg)
+target_link_libraries(goldvec_sim PUBLIC xtensor fmt::fmt nlohmann_json::nlohmann_json PRIVATE Eigen3::Eigen pugixml::pugixml TBB::tbb PNG::PNG PkgConfig::turbojpeg onnx_proto)
+target_include_directories(goldvec_sim SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})
 target_compile_options(goldvec_sim PRIVATE -fno-math-errno -fno-trapping-math)
 
 # Compiles a source once more for an instruction set. The library picks among them at run time.

@@ -5,7 +5,7 @@
 namespace goldvec {
 namespace {
 
-constexpr std::string_view kUnreadable = "not an HDF5 file, or a damaged one";
+using hdf5::kUnreadable;
 constexpr std::string_view kUnwritable = "cannot be written; is the disk full?";
 
 /// Class, score and four corners.

@@ -31,7 +31,7 @@ void define_with_recipe(py::module_& module, const char* name, Function function
         choose_if_given<Granularity>(scales, arithmetic.scales);
         choose_if_given<Granularity>(shifts, arithmetic.shifts);
         choose_if_given<Symmetry>(ranges, arithmetic.activations);
-        arithmetic.leaky_slope = leaky_slope;
+        if (leaky_slope) arithmetic.leaky_slope = leaky_slope;
         arithmetic.multiplier_bits = multiplier_bits.value_or(arithmetic.multiplier_bits);
         if (bits.index() == 0) {
           options.weight_bits = {std::to_string(std::get<0>(bits))};
@@ -40,7 +40,7 @@ void define_with_recipe(py::module_& module, const char* name, Function function
             options.weight_bits.push_back(fmt::format("{}={}", key_text(layer), count));
         }
         const auto real = network.snapshot();
-        return function(*real, HeldSamples(calibration, real->input().shape).samples, options, own...);
+        return function(*real, HeldSamples(calibration, InputSpec::of(*real)).samples, options, own...);
       };
   const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
   module.def(name, call, "network"_a, "calibration"_a, own_names..., py::kw_only(), "arithmetic"_a = "scaled",
@@ -80,7 +80,7 @@ void define_accuracy(py::module_& module) {
   module.def(
       "analyze",
       [](const ModelHandle& model, const NetworkHandle& network, const py::object& inputs) {
-        const HeldSamples held(inputs, model->input().shape);
+        const HeldSamples held(inputs, InputSpec::of(*network.shared));
         return Result(
             released([&, real = network.snapshot()] { return render_analysis(analyze(*real, *model, held.samples)); }));
       },

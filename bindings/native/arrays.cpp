@@ -1,7 +1,5 @@
 #include "arrays.hpp"
 
-#include "goldvec/sim/image/preprocess.hpp"
-
 namespace goldvec::python {
 namespace {
 
@@ -114,7 +112,8 @@ ImageView Picture::pixels() {
 
 Image Picture::copy() { return rgb_copy(pixels()); }
 
-HeldSamples::HeldSamples(py::handle object, Shape input, const Quantization* quantization) {
+HeldSamples::HeldSamples(py::handle object, const InputSpec& spec) {
+  const Shape input = spec.shape;
   if (object.is_none()) return;
   const bool single = is_path(object) || py::isinstance<py::array>(object) || !py::isinstance<py::iterable>(object);
   const py::list items =
@@ -126,21 +125,21 @@ HeldSamples::HeldSamples(py::handle object, Shape input, const Quantization* qua
       if (!is_path(item)) throw py::type_error("give either paths or arrays, not some of each");
       paths.push_back(item.cast<fs::path>());
     }
-    samples = Samples::pictures(paths);
+    samples = read_inputs(paths, spec);
     return;
   }
   std::vector<std::function<Sample()>> loaders;
   for (const py::handle item : items) {
     py::array array = as_array(item);
     const bool is_real = array.dtype().kind() == 'f';
-    const bool is_bytes = quantization != nullptr && array.dtype().equal(dtype_of(quantization->is_signed));
+    const bool is_bytes = spec.bytes && array.dtype().equal(dtype_of(spec.bytes->is_signed));
     if (is_real) array = Dense<float>(array);
     const Shape shape = is_real || is_bytes ? input : picture_shape(array);
     const size_t count = is_real || is_bytes ? batch_size(array, input).value_or(1) : array.size() / shape.size();
     for (size_t i = 0; i < count; ++i) {
       loaders.emplace_back([=, data = array.data()]() -> Sample {
         if (is_real) return {.values = copy_of<float>(data, shape, i)};
-        if (is_bytes) return {.values = dequantize(copy_of<int8_t>(data, shape, i), *quantization)};
+        if (is_bytes) return {.bytes = copy_of<int8_t>(data, shape, i)};
         return {rgb_copy({static_cast<const uint8_t*>(data) + i * shape.size(), shape})};
       });
       samples.sources.emplace_back(fmt::format("input{:05}", samples.size()));

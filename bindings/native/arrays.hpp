@@ -2,7 +2,7 @@
 #pragma once
 
 #include "goldvec/sim/graph/model.hpp"
-#include "goldvec/sim/image/samples.hpp"
+#include "goldvec/vectors/inputs/inputs.hpp"
 #include "interpreter.hpp"
 
 namespace goldvec::python {
@@ -56,9 +56,9 @@ class Picture {
   std::optional<ImageView> view_;
 };
 
-/// Paths, pictures or real values, one or many. Given a `quantization`, also input bytes.
+/// Paths, pictures or real values, one or many. For a model, also input bytes.
 struct HeldSamples {
-  HeldSamples(py::handle object, Shape input, const Quantization* quantization = nullptr);
+  HeldSamples(py::handle object, const InputSpec& spec);
 
   Samples samples;  ///< reads from `arrays`, without the GIL
   std::vector<py::array> arrays;

@@ -80,6 +80,7 @@ void define_pictures(py::module_& module);
 void define_layer(py::module_& module);
 void define_network(py::module_& module);
 void define_model(py::module_& module);
+void define_importing(py::module_& module);
 void define_vectors(py::module_& module);
 void define_checks(py::module_& module);
 void define_accuracy(py::module_& module);

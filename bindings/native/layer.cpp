@@ -25,7 +25,12 @@ void define_layer(py::module_& module) {
   field(
       "name", [](L l) { return to_text(l.name); }, "");
   field(
-      "op", [](L l) { return l.op->name; }, "input, conv, maxpool, avgpool, add, route, reorg or upsample.");
+      "op", [](L l) { return l.op->name; }, "input, conv, maxpool, add and so on.");
+  field(
+      "source_tensor", [](L l) { return to_text(l.source_tensor); }, "What an imported file calls the output.");
+  field(
+      "product", [](L l) { return name_of(l.stage.product); },
+      "exact, gemmlowp or float32: how it is rounded before the shift.");
   field(
       "shape", [](L l) { return std::tuple(l.shape.height, l.shape.width, l.shape.channels); },
       "The output's rows, columns and channels.");
@@ -78,7 +83,14 @@ void define_layer(py::module_& module) {
   list(
       "shift", [](L l) -> auto& { return l.stage.shift; }, "Per channel.");
   list(
-      "table", [](L l) -> auto& { return l.stage.table; }, "256 output bytes, for mish, swish and logistic.");
+      "bias_fraction", [](L l) -> auto& { return l.stage.bias_fraction; }, "Per channel, in units of 2^-24.");
+  list(
+      "table", [](L l) -> auto& { return l.is(ops::lookup) ? l.table : l.stage.table; },
+      "Output bytes, in rows of 256.");
+  list(
+      "origins", [](L l) -> auto& { return l.origins; }, "A shuffle's: the input element that each output copies.");
+  list(
+      "constants", [](L l) -> auto& { return l.constants; }, "A mean's or a softmax's.");
   type.def_readonly("inputs", &LayerHandle::inputs, "The names of the layers that it reads.")
       .def_readonly("input_zero_points", &LayerHandle::input_zero_points)
       .def_property_readonly(

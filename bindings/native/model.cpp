@@ -1,6 +1,7 @@
 #include "classes.hpp"
 #include "goldvec/golden/generate/generate.hpp"
 #include "goldvec/golden/report/summaries.hpp"
+#include "goldvec/sim/export/onnx.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 
@@ -29,7 +30,11 @@ py::array input_bytes(Self self, const py::object& input) {
   batch_size(values, first.shape);
   py::array result(bytes, Dimensions(values.shape(), values.shape() + values.ndim()));
   run_released([&, out = static_cast<int8_t*>(result.mutable_data())] {
-    quantize_values({values.data(), static_cast<size_t>(values.size())}, first.quantization, out);
+    const std::span given(values.data(), static_cast<size_t>(values.size()));
+    const Intake& intake = self->intake;
+    std::vector<float> scaled(given.begin(), intake.scaling.empty() ? given.begin() : given.end());
+    apply_scaling(intake.scaling, first.shape.channels, scaled);
+    quantize_values(scaled.empty() ? given : scaled, first.quantization, intake, out);
   });
   return result;
 }
@@ -98,6 +103,9 @@ void define_model(py::module_& module) {
       .def(
           "save", [](Self self, const fs::path& path) { run_released([&] { save_model(path, *self); }); }, "path"_a,
           "Writes a model file.")
+      .def(
+          "save_onnx", [](Self self, const fs::path& path) { run_released([&] { save_onnx(path, *self); }); }, "path"_a,
+          "Writes standard ONNX that gives the same bytes. Its tensors are channels first.")
       .def_property_readonly("name", [](Self self) { return to_text(self->name); })
       .def_property_readonly("class_names",
                              [](Self self) {

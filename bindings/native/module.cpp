@@ -23,6 +23,7 @@ PYBIND11_MODULE(_native, module) {
   define_layer(module);
   define_network(module);
   define_model(module);
+  define_importing(module);
   define_vectors(module);
   define_devices(module);
   define_checks(module);

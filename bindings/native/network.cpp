@@ -198,12 +198,10 @@ void define_network(py::module_& module) {
           "run",
           [](const NetworkHandle& self, const py::object& input) {
             const auto network = self.snapshot();
-            const HeldSamples held(input, network->input().shape);
+            const HeldSamples held(input, InputSpec::of(*network));
             require(held.samples.size() == 1, "expected one input, not {}", held.samples.size());
             std::vector<FloatTensor> tensors;
-            run_released([&] {
-              run_float(*network, held.samples.load(0).fitted(network->input().shape, network->resize), tensors);
-            });
+            run_released([&] { run_float(*network, held.samples.load(0).fitted(*network), tensors); });
             Arrays arrays;
             for (int i = 0; i < network->size(); ++i)
               arrays[to_text(network->layers[i].name)] = to_array(std::move(tensors[i]));
@@ -218,7 +216,7 @@ void define_network(py::module_& module) {
             Picture picture(source);
             return released([&] {
               std::vector<FloatTensor> tensors;
-              run_float(*network, fit_image(picture.pixels(), network->input().shape, network->resize), tensors);
+              run_float(*network, fit_image(picture.pixels(), *network), tensors);
               return with_names(*network,
                                 decode_float(*network, tensors, picture.pixels().shape, {threshold, nms, top}));
             });

@@ -86,7 +86,7 @@ void define_vectors(py::module_& module) {
       "generate",
       [](const ModelHandle& model, const py::object& inputs, const fs::path& path, bool directed, bool accumulators,
          std::string_view engine, double threshold, double nms, int top, std::optional<std::pair<int, int>> shard) {
-        const HeldSamples held(inputs, model->input().shape, &model->input().quantization);
+        const HeldSamples held(inputs, InputSpec::of(*model));
         const GenerateOptions options{
             parse_name<EngineKind>(engine), accumulators, directed, {threshold, nms, top}, shard_of(shard)};
         return released([&] {

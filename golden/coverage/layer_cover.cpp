@@ -58,7 +58,7 @@ LayerCover::LayerCover(const Model& model, int index)
     const bool of_sums = which != Corner::lowest_input && which != Corner::border;
     coverage_.corners.push_back(
         {std::string(name_of(which)), 0,
-         std::string(because(of_sums && !layer_.op->accumulates(), "the layer only moves bytes"))});
+         std::string(because(of_sums && !layer_.op->accumulates(), "the layer has no output stage"))});
   }
   if (!reads_padding(layer_, model.input_shapes(layer_)[0]))
     corner(Corner::border).impossible = "no window reaches the padding";

@@ -9,7 +9,9 @@ namespace {
 
 void add_picture_faults(FaultList& list) {
   if (list.model.input().shape.channels == 3) {
-    list.add("input:bgr", "The hardware's picture is BGR; feed it RGB.",
+    list.add("input:bgr",
+             list.model.intake.bgr ? "The hardware's picture is RGB; feed it BGR."
+                                   : "The hardware's picture is BGR; feed it RGB.",
              [](Behaviour& b) { b.sums.input = SumRule::Input::reversed_channels; })
         .search = Fault::Search::alone;
   }

@@ -17,7 +17,7 @@ Replay::Replay(const Model& model, const Layer& layer, const Inputs& inputs, con
                                 : reference::operands(model, layer, inputs);
   if (pixels.size() > 0 && (is_input || layer.inputs[0] == 0)) {
     const Resize other = model.resize == Resize::letterbox ? Resize::stretch : Resize::letterbox;
-    resized_otherwise_ = quantize_input(fit_image(pixels, model.input().shape, other), model.input().quantization);
+    resized_otherwise_ = quantize_input(fit_image(pixels, model, other), model);
     stimulus_.resized_otherwise = &resized_otherwise_;
   }
 }

@@ -19,12 +19,24 @@ void add_rounding_faults(FaultList& list) {
                          rule_names(stage.rounding), name_of(rule)),
              [=](Behaviour& b) { b.stage.rounding = rule; });
   }
+  if (stage.product != Product::exact) {
+    list.add(
+        "single_rounding",
+        fmt::format("The hardware keeps the whole product and rounds once; round it first, as {} does, or quantize "
+                    "with --arithmetic {}.",
+                    name_of(stage.product), stage.product == Product::gemmlowp ? "tflite_single" : "scaled"),
+        [](Behaviour& b) { b.stage.product = Product::exact; });
+    list.add_variant([](Behaviour& b) {
+      b.stage.product = Product::exact;
+      b.stage.rounding = Rounding::half_up;
+    });
+  }
   list.add("double_rounding:gemmlowp",
            "The hardware rounds after the multiplier and again after the shift, as gemmlowp does; keep the whole "
            "product and round once.",
            [](Behaviour& b) { b.stage.early_rounding_bits = StageRule::kGemmlowp; });
   const int longest = *std::max_element(stage.shift.begin(), stage.shift.end()) + stage.negative_shift;
-  for (int bits = 1; bits < std::clamp(longest, 2, 25); ++bits) {
+  for (int bits = 1; bits < (stage.product == Product::exact ? std::clamp(longest, 2, 25) : 2); ++bits) {
     list.add(fmt::format("double_rounding:{}", bits),
              fmt::format("The hardware first rounds to {} fraction bits and then to a whole number; round once.", bits),
              [=](Behaviour& b) { b.stage.early_rounding_bits = bits; })

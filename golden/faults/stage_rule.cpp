@@ -9,6 +9,7 @@ namespace goldvec {
 
 FaultyStage::FaultyStage(const OutputStage& stage, int channel, const StageRule& rule)
     : stage_(&stage),
+      channel_(channel),
       rule_(rule),
       rounding_(rule.rounding.value_or(stage.rounding)),
       overflow_(rule.overflow.value_or(stage.overflow)),
@@ -48,7 +49,10 @@ FaultyStage::FaultyStage(const OutputStage& stage, int channel, const StageRule&
 }
 
 int64_t FaultyStage::scale(int64_t value, Factor factor) const {
-  const int64_t product = value * factor.multiplier;
+  const Product kind = rule_.product.value_or(rule_.early_rounding_bits == 0 ? stage_->product : Product::exact);
+  const int64_t product =
+      multiply(value, factor.multiplier, factor.shift, kind) +
+      (rule_.bias == StageRule::Bias::before_shift ? stage_->fraction_times(channel_, factor.multiplier) : 0);
   const bool gemmlowp = rule_.early_rounding_bits == StageRule::kGemmlowp;
   // gemmlowp's multiplier lies in [0.5, 1), and it rounds once after that product and once after the shift.
   const int kept = gemmlowp ? factor.shift - static_cast<int>(std::bit_width(static_cast<uint64_t>(factor.multiplier)))
@@ -85,6 +89,7 @@ FaultyStage::Result FaultyStage::operator()(int64_t accumulator) const {
     wraps = rule_.sum_saturates ? 0 : wide - narrow;
     sum += narrow - wide;
   }
+  wraps += sum - sign_extend(sum, 32);
   const int64_t value = scale_and_activate(sign_extend(sum, 32), bias_ - early_bias);
   const int zero_point = rule_.drops_zero_point ? 0 : stage_->type.zero_point;
   const int early_zero_point = rule_.zero_point_after_overflow ? 0 : zero_point;

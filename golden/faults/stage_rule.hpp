@@ -38,6 +38,7 @@ struct StageRule {
 
   std::optional<Rounding> rounding{};
   std::optional<Overflow> overflow{};
+  std::optional<Product> product{};
   int extra_shift = 0;
   int early_rounding_bits = 0;  ///< rounds first to this many fraction bits; or kGemmlowp
   int sum_bits = 0;             ///< if not 0, the finished sum wraps or saturates at this width
@@ -87,6 +88,7 @@ class FaultyStage {
   int64_t scale_and_activate(int64_t sum, int64_t bias) const;
 
   const OutputStage* stage_;
+  int channel_;
   StageRule rule_;
   Rounding rounding_;
   Overflow overflow_;

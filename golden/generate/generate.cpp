@@ -15,7 +15,7 @@ size_t generate(const Model& model, const Samples& inputs, const GenerateOptions
   const std::vector<size_t> picked = options.shard.pick(files.size());
   require(!files.empty() || options.directed, "there is no input to make vectors from");
   require_distinct({&output, 1}, files);
-  const std::vector<std::string> case_names = case_names_for(files);
+  const std::vector<std::string> case_names = case_names_for(inputs.distinct_sources());
   const Decoder decoder(model, options.decode);
   const auto engine = options.engine == EngineKind::fast ? std::make_unique<Engine>(model) : nullptr;
   const auto cover = options.directed ? std::make_unique<Cover>(model) : nullptr;
@@ -37,7 +37,7 @@ size_t generate(const Model& model, const Samples& inputs, const GenerateOptions
     item->name = case_names[i];
     item->source = files[i].filename().string();
     Sample sample = inputs.load(i);
-    const Tensor input = quantize_input(sample.fitted(model.input().shape, model.resize), model.input().quantization);
+    const Tensor input = sample.quantized(model);
     item->pixels = std::move(sample.pixels);
     if (engine) {
       engine->run(input, Keep::all_layers, item->tensors);

@@ -18,13 +18,17 @@ Layer cut_parameters(const Layer& whole, const Crop& crop) {
               whole.quantization,
               {},
               slice(whole.input_multipliers, crop.channels),
-              whole.stage};
+              whole.stage,
+              whole.table,
+              whole.constants};
+  if (whole.inputs.size() == 1 && whole.table.size() > 256)
+    layer.table = slice(whole.table, {256 * crop.channels.first, 256 * crop.channels.count});
   layer.shape.channels = crop.channels.count;
   for (const int32_t multiplier : slice(whole.input_multipliers, crop.channels, whole.shape.channels))
     layer.input_multipliers.push_back(multiplier);
   layer.quantization.scales = slice(whole.quantization.scales, crop.channels);
-  for (auto* values :
-       {&layer.stage.bias, &layer.stage.multiplier, &layer.stage.negative_multiplier, &layer.stage.shift})
+  for (auto* values : {&layer.stage.bias, &layer.stage.multiplier, &layer.stage.negative_multiplier, &layer.stage.shift,
+                       &layer.stage.bias_fraction})
     *values = slice(*values, crop.channels);
   if (!whole.is(ops::conv)) return layer;
   const Weights& weights = whole.weights;
@@ -73,7 +77,9 @@ Crop Crop::whole(const Model& model, const Layer& layer) {
 }
 
 int channel_unit(const Layer& layer) {
-  if (layer.is(ops::route) || layer.is(ops::reorg)) return 0;
+  for (const Operator* mixing : {&ops::route, &ops::reorg, &ops::shuffle, &ops::softmax, &ops::softmax_float32}) {
+    if (layer.is(*mixing)) return 0;
+  }
   return layer.is(ops::conv) && layer.groups > 1 ? layer.shape.channels / layer.groups : 1;
 }
 

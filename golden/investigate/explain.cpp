@@ -51,7 +51,11 @@ void explain_stage(const OutputStage& stage, int c, int64_t accumulator, Renderi
   step("accumulator", "accumulator", accumulator);
   if (stage.bias_place == Place::before) step("biased", bias, t.sum);
   step("product", fmt::format("x {}", leaks_early ? stage.negative_multiplier[c] : stage.multiplier[c]), t.product,
-       leaks_early ? "the multiplier for negative sums" : "");
+       stage.product != Product::exact ? fmt::format("rounded as in {}", name_of(stage.product))
+       : !stage.bias_fraction.empty()  ? fmt::format("with the bias's fraction, {}",
+                                                     std::ldexp(stage.bias_fraction[c], -OutputStage::kFractionBits))
+       : leaks_early                   ? "the multiplier for negative sums"
+                                       : "");
   step("rounded", fmt::format(">> {}, {}", t.shift, name_of(stage.rounding)), shifted,
        fmt::format("from {:.6f}{}", std::ldexp(t.product, -t.shift), tie ? ", a tie" : ""));
   if (stage.bias_place == Place::after) step("biased", bias, t.rounded);
@@ -59,23 +63,34 @@ void explain_stage(const OutputStage& stage, int c, int64_t accumulator, Renderi
     step("activated", fmt::format("x {} >> {}", stage.negative_multiplier[c], stage.negative_shift), t.activated);
   step("with_zero_point", fmt::format("+ zero point {}", stage.type.zero_point), t.unbounded);
   step("bounded", std::string(name_of(stage.overflow)), t.bounded, t.bounded != t.unbounded ? "it overflowed" : "");
-  if (!stage.table.empty()) step("table", fmt::format("{} table", name_of(stage.activation)), stage.type.value(t.byte));
+  if (!stage.table.empty()) step("table", table_name(stage), stage.type.value(t.byte));
   result.text += fmt::format("\n{}", table.text());
+}
+
+void show_cell(const Operand& input, Position cell, Rendering& result) {
+  result.text += fmt::format("  {}: {}\n", cell.text(), input.value(cell));
+  result.json["cells"].push_back(
+      {{"channel", cell.channel}, {"row", cell.y}, {"column", cell.x}, {"value", input.value(cell)}});
+}
+
+/// For the layers that are a function of a window's cells, or of a pixel's.
+void explain_cells(const Model& model, const Layer& layer, Operands operands, Position at, Rendering& result) {
+  const bool across_channels = layer.is(ops::softmax) || layer.is(ops::softmax_float32);
+  for (size_t i = 0; i < operands.size(); ++i) {
+    result.text += fmt::format("The {} of these cells of {}:\n", layer.is(ops::maxpool) ? "largest" : layer.op->name,
+                               model.layers[layer.inputs[i]].name);
+    for_each_tap(layer.window, operands[i].shape, at, [&](int, int, int y, int x) {
+      for (int c = 0; c < layer.shape.channels; ++c) {
+        if (across_channels || c == at.channel) show_cell(operands[i], {y, x, c}, result);
+      }
+    });
+  }
 }
 
 void explain_move(const Model& model, const Layer& layer, Operands operands, Position at, Rendering& result) {
   const ChannelSource source = layer.op->channel_source(layer, model.input_shapes(layer), at.channel);
   const Operand& input = operands[source.input];
-  result.text +=
-      fmt::format("{} of {}:\n", layer.is(ops::maxpool) ? "The largest of these cells" : "A copy of this cell",
-                  model.layers[layer.inputs[source.input]].name);
-  const auto show = [&](Position cell) {
-    result.text += fmt::format("  {}: {}\n", cell.text(), input.value(cell));
-    result.json["cells"].push_back(
-        {{"channel", cell.channel}, {"row", cell.y}, {"column", cell.x}, {"value", input.value(cell)}});
-  };
-  if (layer.is(ops::maxpool))
-    return for_each_tap(layer.window, input.shape, at, [&](int, int, int y, int x) { show({y, x, at.channel}); });
+  result.text += fmt::format("A copy of this cell of {}:\n", model.layers[layer.inputs[source.input]].name);
   // The operator shows where it copies from when it is run on the bytes of the cells' own indices.
   Tensor indices = make_tensor(input.shape);
   std::vector<Operand> probes(operands.begin(), operands.end());
@@ -85,7 +100,7 @@ void explain_move(const Model& model, const Layer& layer, Operands operands, Pos
     for (size_t i = 0; i < indices.size(); ++i) indices.flat(i) = static_cast<int8_t>(i >> shift);
     origin |= static_cast<size_t>(layer.op->element(layer, probes, at)) << shift;
   }
-  show(input.shape.position(origin));
+  show_cell(input, input.shape.position(origin), result);
 }
 
 }  // namespace
@@ -112,6 +127,8 @@ Rendering explain(const VectorFile& vectors, const ExplainOptions& options) {
                    {{"layer", layer.name}, {"case", item.name}}};
   if (layer.op->accumulates()) {
     explain_stage(layer.stage, at.channel, explain_products(model, layer, operands, options, result), result);
+  } else if (layer.is(ops::maxpool) || layer.is(ops::mean) || layer.op->check != nullptr) {
+    explain_cells(model, layer, operands, at, result);
   } else {
     explain_move(model, layer, operands, at, result);
   }

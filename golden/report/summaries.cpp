@@ -28,14 +28,13 @@ Json layer_json(const Model& model, const Layer& layer) {
             {"signed", layer.quantization.is_signed},
             {"zero_point", layer.quantization.zero_point}};
   for (const int source : layer.inputs) json["inputs"].push_back(model.layers[source].name);
+  if (!layer.source_tensor.empty()) json["source_tensor"] = layer.source_tensor;
   if (!layer.op->accumulates()) return json;
   const OutputStage& stage = layer.stage;
   json["accumulator_bits"] = accumulator_bits(accumulator_bounds(model, layer));
-  json["stage"] = {{"activation", name_of(stage.activation)},
-                   {"rounding", name_of(stage.rounding)},
-                   {"overflow", name_of(stage.overflow)},
-                   {"bias_place", name_of(stage.bias_place)},
-                   {"activation_place", name_of(stage.activation_place)},
+  json["stage"] = {{"activation", name_of(stage.activation)}, {"product", name_of(stage.product)},
+                   {"rounding", name_of(stage.rounding)},     {"overflow", name_of(stage.overflow)},
+                   {"bias_place", name_of(stage.bias_place)}, {"activation_place", name_of(stage.activation_place)},
                    {"negative_shift", stage.negative_shift}};
   return json;
 }
@@ -67,7 +66,9 @@ Rendering render_model(const Model& model) {
     const Json& json = result.json["layers"].emplace_back(layer_json(model, layer));
     const bool sums = layer.op->accumulates();
     layers.add({layer.name, layer.shape.text(), geometry_text(model, i), sums ? json["accumulator_bits"].dump() : "",
-                sums ? describe(layer.stage) : ""});
+                sums                         ? describe(layer.stage)
+                : layer.op->check != nullptr ? std::string(layer.op->name)
+                                             : ""});
   }
   result.text += "\n" + layers.text();
   return result;
@@ -102,6 +103,7 @@ Rendering render_layer(const Model& model, int index) {
                                geometry_text(model, index), layer.quantization.zero_point),
                    layer_json(model, layer)};
   result.json["scales"] = layer.quantization.scales;
+  if (!layer.source_tensor.empty()) result.text += fmt::format("imported from {}\n", printable(layer.source_tensor));
   if (!layer.op->accumulates()) return result;
   result.json["stage"].update({{"bias", stage.bias},
                                {"multiplier", stage.multiplier},

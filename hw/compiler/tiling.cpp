@@ -30,6 +30,14 @@ BlockRuns::BlockRuns(const Layer& layer, int input_channels, int filters_per_gro
   for (int& first : first_blocks_) first = std::min(first, ceil_div(input_channels, channels_per_block) - blocks_);
 }
 
+void require_single_rounding(const OutputStage& stage) {
+  constexpr std::string_view kWay = "; quantize with --arithmetic scaled to keep the weights and round once";
+  if (stage.product != Product::exact)
+    throw Unsupported(fmt::format("it rounds its product as {} does{}", name_of(stage.product), kWay));
+  if (stage.bias_wraps) throw Unsupported(fmt::format("its bias can overflow 32 bits{}", kWay));
+  if (!stage.bias_fraction.empty()) throw Unsupported(fmt::format("its bias is not a whole number of steps{}", kWay));
+}
+
 std::vector<int8_t> centred_bytes(const Weights& weights, int filter) {
   std::vector<int8_t> bytes(weights.filter(filter).begin(), weights.filter(filter).end());
   const ByteType type = weights.type(filter);

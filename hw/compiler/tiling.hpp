@@ -13,6 +13,9 @@ class Unsupported : public InputError {
   using InputError::InputError;
 };
 
+/// Throws Unsupported for a stage that is more than one product and one rounding, which is what the kernels have.
+void require_single_rounding(const OutputStage& stage);
+
 /// A rectangle of a layer's output.
 struct Tile {
   int top;

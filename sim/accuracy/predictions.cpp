@@ -46,7 +46,7 @@ Predictions predict(const Network& network, const Dataset& dataset, const Decode
   Pool<std::vector<FloatTensor>> workspaces;
   return predict_with(network, dataset, shard, "float pictures", [&](const Image& image) {
     const auto tensors = workspaces.borrow();
-    run_float(network, fit_image(image, network.input().shape, network.resize), *tensors);
+    run_float(network, fit_image(image, network), *tensors);
     return decode_float(network, *tensors, shape_of(image), options);
   });
 }

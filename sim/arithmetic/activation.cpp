@@ -18,8 +18,35 @@ double activate(Activation activation, double leaky_slope, double x) {
       return x / (1 + std::exp(-x));
     case Activation::logistic:
       return 1 / (1 + std::exp(-x));
+    case Activation::tanh:
+      return std::tanh(x);
+    case Activation::relu6:
+      return std::clamp(x, 0.0, 6.0);
+    case Activation::hard_sigmoid:
+      return std::clamp(x / 6 + 0.5, 0.0, 1.0);
+    case Activation::hard_swish:
+      return x * std::clamp(x / 6 + 0.5, 0.0, 1.0);
+    case Activation::softplus:
+      return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
   }
   return x;
+}
+
+std::pair<double, double> varying_part(Activation activation) {
+  switch (activation) {
+    case Activation::logistic:
+      return {-8, 8};
+    case Activation::tanh:
+      return {-4, 4};
+    case Activation::relu6:
+      return {0, 6};
+    case Activation::hard_sigmoid:
+      return {-3, 3};
+    case Activation::hard_swish:
+      return {-3, INFINITY};
+    default:
+      return {-8, INFINITY};
+  }
 }
 
 }  // namespace goldvec

@@ -4,14 +4,20 @@
 
 namespace goldvec {
 
-enum class Activation { linear, relu, leaky, mish, swish, logistic };
+enum class Activation { linear, relu, leaky, mish, swish, logistic, tanh, relu6, hard_sigmoid, hard_swish, softplus };
 
-constexpr auto names(Activation) { return name_list("linear", "relu", "leaky", "mish", "swish", "logistic"); }
+constexpr auto names(Activation) {
+  return name_list("linear", "relu", "leaky", "mish", "swish", "logistic", "tanh", "relu6", "hard_sigmoid",
+                   "hard_swish", "softplus");
+}
 
 /// The others only scale negative values, which a multiplier does.
 constexpr bool needs_table(Activation activation) { return activation > Activation::leaky; }
 
 /// The real function, for the float network and for filling tables.
 double activate(Activation activation, double leaky_slope, double x);
+
+/// The ends past which a table's function is flat, so that saturating its index costs nothing.
+std::pair<double, double> varying_part(Activation activation);
 
 }  // namespace goldvec

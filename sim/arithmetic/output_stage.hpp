@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "goldvec/sim/arithmetic/activation.hpp"
-#include "goldvec/sim/arithmetic/rounding.hpp"
+#include "goldvec/sim/arithmetic/product.hpp"
 #include "goldvec/sim/tensor/quantization.hpp"
 
 namespace goldvec {
@@ -37,8 +37,19 @@ struct OutputStage {
   ByteType type;
   /// Empty, or 256 output bytes indexed by the unsigned reading of that byte.
   std::vector<int8_t> table;
+  Product product = Product::exact;
+  /// Empty, or the part of each early bias that is less than one step, in units of 2^-kFractionBits.
+  std::vector<int32_t> bias_fraction{};
+  /// Adding an early bias may wrap at 32 bits. Only for imported files whose own runtime lets that happen.
+  bool bias_wraps = false;
+
+  static constexpr int kFractionBits = 24;
 
   bool operator==(const OutputStage&) const = default;
+  /// What the bias's fraction adds to a product.
+  int64_t fraction_times(int channel, int64_t factor) const {
+    return bias_fraction.empty() ? 0 : (bias_fraction[channel] * factor) >> kFractionBits;
+  }
 };
 
 /// Every intermediate value of an output stage.
@@ -65,9 +76,11 @@ inline StageTrace trace_stage(const OutputStage& stage, int channel, int64_t acc
   const int32_t negative_multiplier = stage.negative_multiplier[channel];
   StageTrace t{};
   t.sum = accumulator + (stage.bias_place == Place::before ? bias : 0);
+  if (stage.bias_wraps) t.sum = static_cast<int32_t>(t.sum);
   const bool leaks_early = stage.activation_place == Place::before && t.sum < 0;
-  t.product = t.sum * (leaks_early ? negative_multiplier : stage.multiplier[channel]);
+  const int32_t multiplier = leaks_early ? negative_multiplier : stage.multiplier[channel];
   t.shift = stage.shift[channel] + (leaks_early ? stage.negative_shift : 0);
+  t.product = multiply(t.sum, multiplier, t.shift, stage.product) + stage.fraction_times(channel, multiplier);
   t.rounded = rounding_shift(t.product, t.shift, stage.rounding) + (stage.bias_place == Place::after ? bias : 0);
   const bool leaks_late = stage.activation_place == Place::after && t.rounded < 0;
   t.activated =
@@ -92,6 +105,9 @@ struct Bound {
 
 /// Proves that, for accumulators within `bounds`, every value but the products fits in 32 bits.
 void validate(const OutputStage& stage, std::span<const Bound> bounds);
+
+/// "mish table", or "table" if its function has no name.
+std::string table_name(const OutputStage& stage);
 
 /// The steps in order, on one line.
 std::string describe(const OutputStage& stage);

@@ -2,6 +2,13 @@
 
 namespace goldvec {
 
+int64_t round_real(double value, Rounding rule) {
+  // One bit for the half and one for anything below it decide every rule.
+  const double halves = 2 * std::max(-0x1p40, std::min(0x1p40, value));
+  const double whole = std::floor(halves);
+  return rounding_shift(2 * static_cast<int64_t>(whole) + (whole == halves ? 0 : 1), 2, rule);
+}
+
 std::string_view aie_name(Rounding rule) {
   return name_list("floor", "ceil", "symmetric_floor", "symmetric_ceil", "positive_inf", "negative_inf",
                    "symmetric_inf", "symmetric_zero", "conv_even", "conv_odd")

@@ -50,6 +50,9 @@ constexpr int64_t rounding_shift(int64_t value, int shift, Rounding rule) {
   return below + (up ? 1 : 0);
 }
 
+/// A real value, rounded by `rule`. Saturates at 2^40.
+int64_t round_real(double value, Rounding rule);
+
 /// The rule's name in the AI Engine API.
 std::string_view aie_name(Rounding rule);
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint64_t kMaxTextBytes = 1 << 24;
 
-std::vector<std::string> parse_names(std::string_view text, const Network& network) {
+std::vector<std::string> parse_names(std::string_view text, const NetworkInfo& network) {
   std::vector<std::string> result;
   for (const std::string_view line : lines_of(text)) {
     require(line.find('\0') == std::string_view::npos, "this is not UTF-8 text");
@@ -25,6 +25,12 @@ std::vector<std::string> parse_names(std::string_view text, const Network& netwo
 
 }  // namespace
 
+std::vector<std::string> read_names(const Source& source, const NetworkInfo& network) {
+  if (source.names.empty() && !fs::exists(source.names_path())) return {};
+  const std::string text = read_file(source.names_path(), kMaxTextBytes);
+  return located(source.names_path().string(), [&] { return parse_names(text, network); });
+}
+
 Network load(const Source& source) {
   const bool builtin = !fs::is_regular_file(source.network) && !fs::path(source.network).has_extension();
   const std::string cfg = builtin ? located("the network is not a cfg file, and as a built-in name",
@@ -36,12 +42,8 @@ Network load(const Source& source) {
   Network& network = blueprint.network;
   network.name = fs::path(source.network).stem().string();
   network.resize = source.resize;
-  if (!source.names.empty() || fs::exists(source.names_path())) {
-    const std::string text = read_file(source.names_path(), kMaxTextBytes);
-    network.class_names = located(source.names_path().string(), [&] { return parse_names(text, network); });
-  } else if (builtin) {
-    network.class_names = parse_names(coco_names(), network);
-  }
+  network.class_names = read_names(source, network);
+  if (builtin && network.class_names.empty()) network.class_names = parse_names(coco_names(), network);
   if (source.random_seed) {
     require(source.weights.empty(), "give weights or a seed for random weights, not both");
     network.weights_source = fmt::format("random (seed {})", *source.random_seed);
@@ -53,15 +55,6 @@ Network load(const Source& source) {
     read_weights(source.weights_path(), source.batch_norm, blueprint);
   }
   return std::move(network);
-}
-
-Network load_like(const Model& model, Source source) {
-  const Shape input = model.input().shape;
-  if (input.height == input.width) source.size = input.width;
-  source.resize = model.resize;
-  Network network = load(source);
-  network.class_names = model.class_names;
-  return network;
 }
 
 }  // namespace goldvec::darknet

@@ -22,7 +22,7 @@ struct Source {
 
 Network load(const Source& source);
 
-/// At the size and with the resizing of a model that was made from it.
-Network load_like(const Model& model, Source source);
+/// The class names for a network's heads, or none if there is no file of them.
+std::vector<std::string> read_names(const Source& source, const NetworkInfo& network);
 
 }  // namespace goldvec::darknet

@@ -32,10 +32,13 @@ class Finisher {
   bool is_monotonic() const { return !tables_.wrap && tables_.table == nullptr; }
 
  private:
-  bool use_high_halves();
+  bool use_high_halves(const OutputStage& stage);
+  bool use_floats(const OutputStage& stage);
 
   const Kernels& kernels_;
-  std::vector<int32_t> corrections_, offset_, multiplier_, negative_multiplier_, shift_, late_bias_;
+  std::vector<int32_t> corrections_, offset_, multiplier_, negative_multiplier_, shift_, late_bias_, fraction_,
+      negative_fraction_;
+  std::vector<float> factor_, negative_factor_;
   std::vector<int64_t> addend_;
   StageTables tables_{};
 };

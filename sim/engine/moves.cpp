@@ -44,39 +44,46 @@ class Upsample final : public Step {
   }
 };
 
-/// Darknet reads the planar input as C/s^2 planes of sH x sW, and writes each of their s^2 phases in turn.
-class Reorg final : public Step {
+class Shuffle final : public Step {
  public:
-  explicit Reorg(const StepSource& source) : Step(source), origins_(layer.shape.size()) {
-    const Shape in = shapes[0];
-    const size_t stride = layer.window.x.stride;
-    const auto interleaved = [](Shape shape, size_t planar) {
-      return planar % shape.pixels() * shape.channels + planar / shape.pixels();
-    };
-    size_t written = 0;
-    for (size_t phase = 0; phase < stride * stride; ++phase) {
-      for (size_t row = phase / stride; row < static_cast<size_t>(in.channels) * in.height / stride; row += stride) {
-        for (size_t column = phase % stride; column < in.width * stride; column += stride) {
-          origins_[interleaved(layer.shape, written++)] =
-              static_cast<uint32_t>(interleaved(in, row * in.width * stride + column));
-        }
-      }
-    }
-  }
+  Shuffle(const StepSource& source, std::vector<int32_t> origins) : Step(source), origins_(std::move(origins)) {}
 
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
-    std::transform(origins_.begin(), origins_.end(), to.bytes,
-                   [in = inputs[0]](uint32_t origin) { return in[origin]; });
+    std::transform(origins_.begin(), origins_.end(), to.bytes, [in = inputs[0]](int32_t origin) { return in[origin]; });
   }
 
  private:
-  std::vector<uint32_t> origins_;
+  std::vector<int32_t> origins_;
 };
+
+/// Darknet reads the planar input as C/s^2 planes of sH x sW, and writes each of their s^2 phases in turn.
+std::vector<int32_t> reorg_origins(const Layer& layer, Shape in) {
+  const size_t stride = layer.window.x.stride;
+  const auto interleaved = [](Shape shape, size_t planar) {
+    return planar % shape.pixels() * shape.channels + planar / shape.pixels();
+  };
+  std::vector<int32_t> origins(layer.shape.size());
+  size_t written = 0;
+  for (size_t phase = 0; phase < stride * stride; ++phase) {
+    for (size_t row = phase / stride; row < static_cast<size_t>(in.channels) * in.height / stride; row += stride) {
+      for (size_t column = phase % stride; column < in.width * stride; column += stride) {
+        origins[interleaved(layer.shape, written++)] =
+            static_cast<int32_t>(interleaved(in, row * in.width * stride + column));
+      }
+    }
+  }
+  return origins;
+}
 
 }  // namespace
 
 std::unique_ptr<Step> make_route(const StepSource& source) { return std::make_unique<Route>(source); }
 std::unique_ptr<Step> make_upsample(const StepSource& source) { return std::make_unique<Upsample>(source); }
-std::unique_ptr<Step> make_reorg(const StepSource& source) { return std::make_unique<Reorg>(source); }
+std::unique_ptr<Step> make_reorg(const StepSource& source) {
+  return std::make_unique<Shuffle>(source, reorg_origins(source.layer, source.shapes[0]));
+}
+std::unique_ptr<Step> make_shuffle(const StepSource& source) {
+  return std::make_unique<Shuffle>(source, source.layer.origins);
+}
 
 }  // namespace goldvec::engine

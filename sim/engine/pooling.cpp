@@ -2,6 +2,7 @@
 
 #include "goldvec/sim/engine/buffer.hpp"
 #include "goldvec/sim/engine/finisher.hpp"
+#include "goldvec/sim/ops/operator.hpp"
 
 namespace goldvec::engine {
 namespace {
@@ -38,6 +39,30 @@ class MaxPool final : public Step {
   }
 };
 
+/// For each output pixel, adds `term(byte read as signed)` over its window, in order, and calls
+/// `done(sums, cells, index of the pixel's first output)`.
+template <class Sum, class Term, class Done>
+void sum_windows(const Step& step, const int8_t* input, Term term, Done done) {
+  const Shape in = step.shapes[0];
+  const Shape out = step.layer.shape;
+  const Window& window = step.layer.window;
+  const uint8_t flip = flip_to_signed(step.types[0]);
+  Sum* sums = Scratch::local().sums.reserve<Sum>(in.channels);
+  for_each_position({out.height, out.width, 1}, [&](Position at) {
+    std::fill_n(sums, in.channels, 0);
+    const int top = window.y.start(at.y);
+    const int left = window.x.start(at.x);
+    int cells = 0;
+    for (int y = std::max(top, 0); y < std::min(top + window.y.size, in.height); ++y) {
+      for (int x = std::max(left, 0); x < std::min(left + window.x.size, in.width); ++x, ++cells) {
+        const int8_t* cell = input + in.index({y, x, 0});
+        for (int c = 0; c < in.channels; ++c) sums[c] += term(static_cast<int8_t>(cell[c] ^ flip));
+      }
+    }
+    done(sums, cells, out.index(at));
+  });
+}
+
 class AveragePool final : public Step {
  public:
   explicit AveragePool(const StepSource& source)
@@ -45,32 +70,57 @@ class AveragePool final : public Step {
         finisher_(source, padded_columns(layer.shape.channels, 1, 1), std::vector<int64_t>(layer.shape.channels)) {}
 
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
-    const Shape in = shapes[0];
-    const Window& window = layer.window;
-    const uint8_t flip = flip_to_signed(types[0]);
-    const int zero_point = signed_zero_point(types[0]);
-    auto* sums = Scratch::local().sums.reserve<int32_t>(in.channels);
-    for_each_position({layer.shape.height, layer.shape.width, 1}, [&](Position at) {
-      std::fill_n(sums, in.channels, 0);
-      const int top = window.y.start(at.y);
-      const int left = window.x.start(at.x);
-      for (int y = std::max(top, 0); y < std::min(top + window.y.size, in.height); ++y) {
-        for (int x = std::max(left, 0); x < std::min(left + window.x.size, in.width); ++x) {
-          const int8_t* cell = inputs[0] + in.index({y, x, 0});
-          for (int c = 0; c < in.channels; ++c) sums[c] += static_cast<int8_t>(cell[c] ^ flip) - zero_point;
-        }
-      }
-      finisher_.write({sums, 0, 1, 0, in.channels, layer.shape.index(at), 0}, to);
-    });
+    sum_windows<int32_t>(
+        *this, inputs[0], [zero_point = signed_zero_point(types[0])](int value) { return value - zero_point; },
+        [&](const int32_t* sums, int, size_t at) {
+          finisher_.write({sums, 0, 1, 0, layer.shape.channels, at, 0}, to);
+        });
   }
 
  private:
   Finisher finisher_;
 };
 
+class Mean final : public Step {
+ public:
+  using Step::Step;
+
+  void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
+    layer.is(ops::mean) ? run_in_integers(inputs[0], to.bytes) : run_in_floats(inputs[0], to.bytes);
+  }
+
+ private:
+  void run_in_integers(const int8_t* input, int8_t* output) const {
+    sum_windows<double>(
+        *this, input, [offset = flip_to_signed(types[0])](int value) { return value + offset; },
+        [output, channels = layer.shape.channels](const double* sums, int cells, size_t at) {
+          for (int c = 0; c < channels; ++c)
+            output[at + c] = static_cast<int8_t>(static_cast<int>(sums[c] / cells + std::copysign(0.5, sums[c])));
+        });
+  }
+
+  void run_in_floats(const int8_t* input, int8_t* output) const {
+    const Quantization& own = layer.quantization;
+    const auto term = [zero_point = signed_zero_point(types[0]), scale = static_cast<float>(layer.constants[0])](
+                          int value) { return scale * static_cast<float>(value - zero_point); };
+    sum_windows<float>(*this, input, term, [&](const float* sums, int cells, size_t at) {
+      const auto count = static_cast<float>(layer.constants[1] != 0 ? layer.window.taps() : cells);
+      const auto [scale, zero_point, lowest, highest] =
+          std::array{static_cast<float>(own.scales[0]), static_cast<float>(own.zero_point),
+                     static_cast<float>(own.lowest()), static_cast<float>(own.highest())};
+      int8_t* out = output + at;
+      for (int c = 0, channels = layer.shape.channels; c < channels; ++c) {
+        const float level = std::min(highest, std::max(lowest, sums[c] / count / scale + zero_point));
+        out[c] = static_cast<int8_t>(static_cast<int>(level + kRounder - kRounder));
+      }
+    });
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<Step> make_maxpool(const StepSource& source) { return std::make_unique<MaxPool>(source); }
 std::unique_ptr<Step> make_avgpool(const StepSource& source) { return std::make_unique<AveragePool>(source); }
+std::unique_ptr<Step> make_mean(const StepSource& source) { return std::make_unique<Mean>(source); }
 
 }  // namespace goldvec::engine

@@ -11,15 +11,21 @@ std::unique_ptr<Step> make_step(const StepSource& source) {
     std::unique_ptr<Step> (*make)(const StepSource&);
   };
   // The first that accepts a layer runs it.
-  static constexpr std::array<Maker, 9> kMakers{{{&ops::conv, make_depthwise_conv},
-                                                 {&ops::conv, make_winograd_conv},
-                                                 {&ops::conv, make_direct_conv},
-                                                 {&ops::maxpool, make_maxpool},
-                                                 {&ops::avgpool, make_avgpool},
-                                                 {&ops::add, make_add},
-                                                 {&ops::route, make_route},
-                                                 {&ops::reorg, make_reorg},
-                                                 {&ops::upsample, make_upsample}}};
+  static constexpr std::array<Maker, 15> kMakers{{{&ops::conv, make_depthwise_conv},
+                                                  {&ops::conv, make_winograd_conv},
+                                                  {&ops::conv, make_direct_conv},
+                                                  {&ops::maxpool, make_maxpool},
+                                                  {&ops::avgpool, make_avgpool},
+                                                  {&ops::add, make_add},
+                                                  {&ops::route, make_route},
+                                                  {&ops::reorg, make_reorg},
+                                                  {&ops::upsample, make_upsample},
+                                                  {&ops::shuffle, make_shuffle},
+                                                  {&ops::lookup, make_lookup},
+                                                  {&ops::mean, make_mean},
+                                                  {&ops::mean_float32, make_mean},
+                                                  {&ops::softmax, make_softmax},
+                                                  {&ops::softmax_float32, make_softmax}}};
   for (const Maker& maker : kMakers) {
     if (maker.op != source.layer.op) continue;
     if (auto step = maker.make(source)) return step;

@@ -48,6 +48,10 @@ std::unique_ptr<Step> make_add(const StepSource& source);
 std::unique_ptr<Step> make_route(const StepSource& source);
 std::unique_ptr<Step> make_reorg(const StepSource& source);
 std::unique_ptr<Step> make_upsample(const StepSource& source);
+std::unique_ptr<Step> make_shuffle(const StepSource& source);
+std::unique_ptr<Step> make_lookup(const StepSource& source);
+std::unique_ptr<Step> make_mean(const StepSource& source);
+std::unique_ptr<Step> make_softmax(const StepSource& source);
 /// These two return null for layers that they do not suit.
 std::unique_ptr<Step> make_winograd_conv(const StepSource& source);
 std::unique_ptr<Step> make_depthwise_conv(const StepSource& source);

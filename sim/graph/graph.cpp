@@ -28,6 +28,17 @@ void validate(const Head& head, Shape shape) {
   }
 }
 
+void validate(const Intake& intake, int channels) {
+  for (const Scaling* steps : {&intake.picture_scaling, &intake.scaling}) {
+    require(steps->size() % (size_t{3} * channels) == 0, "the input's scaling does not fit its {} channels", channels);
+    for (size_t i = 0; i < steps->size(); ++i) {
+      const auto value = static_cast<float>((*steps)[i]);
+      require(std::isfinite(value) && (i / channels % 3 != 2 || value != 0), "the input cannot be scaled by {}", value);
+    }
+  }
+  require(intake.lowest <= 127 && intake.highest >= std::max(0, intake.lowest), "the input's range is empty");
+}
+
 Shape infer_shape(const Node& node, std::span<const Shape> inputs) {
   const int wanted = node.op->input_count;
   require(wanted == Operator::kAnyCount ? !inputs.empty() : std::ssize(inputs) == wanted, "{} cannot take {} inputs",

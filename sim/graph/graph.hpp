@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "goldvec/sim/graph/head.hpp"
+#include "goldvec/sim/graph/intake.hpp"
 #include "goldvec/sim/graph/node.hpp"
 
 namespace goldvec {
@@ -15,9 +16,6 @@ inline constexpr int64_t kMaxElements = int64_t{1} << 28;
 /// For all of a network's tensors, and for all its weights.
 inline constexpr int64_t kMaxNetworkElements = int64_t{1} << 30;
 
-enum class Resize { letterbox, stretch };
-constexpr auto names(Resize) { return name_list("letterbox", "stretch"); }
-
 /// What a network holds besides its layers.
 struct NetworkInfo {
   std::string name;
@@ -25,6 +23,7 @@ struct NetworkInfo {
   Resize resize = Resize::letterbox;
   std::vector<Head> heads;
   std::vector<std::string> class_names;  ///< may be empty
+  Intake intake{};
 
   bool has_random_weights() const { return weights_source.starts_with("random ("); }
   std::string class_name(int index) const {

@@ -35,10 +35,10 @@ void validate_arithmetic(const Model& model, const Layer& layer) {
   const ByteType type = own;
   if (layer.op->accumulates()) {
     validate(layer.stage, accumulator_bounds(model, layer));
-    require(layer.stage.type.is_signed == type.is_signed && (layer.stage.type == type || !layer.stage.table.empty()),
-            "the output stage and the output disagree on signedness or zero point");
+    require(layer.stage.type.is_signed == type.is_signed, "the output stage and the output disagree on signedness");
     return;
   }
+  if (layer.op->check != nullptr) return layer.op->check(layer, model.input_types(layer));
   for (const ByteType& source : model.input_types(layer)) {
     require(source == type, "{} moves bytes, so its inputs need its signedness and zero point", layer.op->name);
   }
@@ -129,6 +129,7 @@ void validate(const Model& model) {
   }
   require(total <= kMaxNetworkElements, "the layers hold {} elements, over the limit of {}", total,
           kMaxNetworkElements);
+  validate(model.intake, model.input().shape.channels);
   parallel_for(model.layers.size(),
                [&](size_t i) { located(place(i), [&] { validate_arithmetic(model, model.layers[i]); }); });
   for (const Head& head : model.heads) {

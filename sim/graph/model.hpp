@@ -35,6 +35,8 @@ struct Layer : Node {
   Weights weights;                         ///< conv
   std::vector<int32_t> input_multipliers;  ///< add: one per channel of the first input, then of the second
   OutputStage stage;                       ///< every operator that accumulates
+  std::vector<int8_t> table;               ///< lookup
+  std::vector<double> constants;           ///< the means and softmaxes
 };
 
 /// An integer network: all that is needed to compute its bits.

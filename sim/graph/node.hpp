@@ -35,11 +35,13 @@ struct Window {
 struct Node {
   std::string name;
   const Operator* op = nullptr;
-  std::vector<int> inputs;  ///< indices of earlier layers
-  Shape shape;              ///< of the output
-  Window window;            ///< reorg and upsample use only its strides
-  int groups = 1;           ///< conv: independent channel groups; route: equal slices of each input
-  int group = 0;            ///< route: the slice it takes
+  std::vector<int> inputs;       ///< indices of earlier layers
+  Shape shape;                   ///< of the output
+  Window window;                 ///< reorg and upsample use only its strides
+  int groups = 1;                ///< conv: independent channel groups; route: equal slices of each input
+  int group = 0;                 ///< route: the slice it takes
+  std::vector<int32_t> origins;  ///< shuffle: for each output element, the input element that it copies
+  std::string source_tensor;     ///< what an imported file calls the output
 
   bool is(const Operator& other) const { return op == &other; }
 };

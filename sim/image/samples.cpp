@@ -4,13 +4,27 @@
 #include "goldvec/sim/image/synthetic.hpp"
 
 namespace goldvec {
+namespace {
 
-FloatTensor Sample::fitted(Shape input, Resize mode) const {
-  if (pixels.size() > 0) return fit_image(pixels, input, mode);
+template <class LayerType>
+FloatTensor real_input(const Sample& sample, const Graph<LayerType>& graph) {
+  if (sample.pixels.size() > 0) return fit_image(sample.pixels, graph);
+  FloatTensor values = sample.values;
+  const Shape input = graph.input().shape;
   require(shape_of(values) == input, "an input is {}, but the network takes {}", shape_of(values).text(), input.text());
+  if (sample.are_shades) return scale_picture(std::move(values), graph.intake);
+  apply_scaling(graph.intake.scaling, input.channels, elements(values));
   require(std::all_of(values.data(), values.data() + values.size(), [](float value) { return std::isfinite(value); }),
           "an input holds a NaN or an infinity");
   return values;
+}
+
+}  // namespace
+
+FloatTensor Sample::fitted(const Network& network) const { return real_input(*this, network); }
+
+Tensor Sample::quantized(const Model& model) const {
+  return bytes.size() > 0 ? bytes : quantize_input(real_input(*this, model), model);
 }
 
 Shard Shard::parse(std::string_view text) {
@@ -28,15 +42,20 @@ std::vector<size_t> Shard::pick(size_t total) const {
   return picked;
 }
 
-Samples Samples::pictures(std::span<const fs::path> paths) {
-  const std::vector<fs::path> files = expand_folders(paths, kImageExtensions);
-  return {files, [files](size_t i) { return Sample{read_image(files[i])}; }, counted(std::ssize(files), "picture")};
+std::vector<fs::path> Samples::distinct_sources() const {
+  std::vector<fs::path> result = sources;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i])
+      result[i].replace_filename(
+          fmt::format("{}_{:05}{}", sources[i].stem().string(), *rows[i], sources[i].extension().string()));
+  }
+  return result;
 }
 
 Samples Samples::generated(Shape shape) {
   constexpr size_t kCount = 8;
   return {std::vector<fs::path>(kCount, "generated"),
-          [shape](size_t i) { return Sample{.values = synthetic_input(shape, i)}; },
+          [shape](size_t i) { return Sample{.values = synthetic_input(shape, i), .are_shades = true}; },
           counted(kCount, "generated picture")};
 }
 

@@ -2,18 +2,22 @@
 
 #include <functional>
 
-#include "goldvec/sim/graph/graph.hpp"
+#include "goldvec/sim/graph/model.hpp"
+#include "goldvec/sim/graph/network.hpp"
 #include "goldvec/sim/image/image.hpp"
 
 namespace goldvec {
 
-/// One input: a picture, or real values that already have the network's shape.
+/// One input: a picture, or something that already has the network's shape.
 struct Sample {
   Image pixels{};
   FloatTensor values{};
+  bool are_shades = false;  ///< the values stand for a picture, in 0..1
+  Tensor bytes{};           ///< the model's own input
 
   /// The network's input, before quantization.
-  FloatTensor fitted(Shape input, Resize mode) const;
+  FloatTensor fitted(const Network& network) const;
+  Tensor quantized(const Model& model) const;
 };
 
 /// Part `index` of `count`, from 0. Every part takes each count-th item, so parts are even.
@@ -33,11 +37,14 @@ struct Samples {
   std::vector<fs::path> sources;
   std::function<Sample(size_t)> load;
   std::string description;
+  /// Empty, or for each input its place in a file that holds several.
+  std::vector<std::optional<size_t>> rows{};
 
   size_t size() const { return sources.size(); }
 
-  /// Pictures, and folders of them.
-  static Samples pictures(std::span<const fs::path> paths);
+  /// Each one's source, with its row, if it has one, added to the stem.
+  std::vector<fs::path> distinct_sources() const;
+
   /// Stand-ins for when there are no real pictures.
   static Samples generated(Shape shape);
 };

@@ -11,12 +11,6 @@ int32_t add_element(const Layer& layer, Operands operands, Position at) {
          operands[1].centred(at) * layer.input_multipliers[layer.shape.channels + at.channel];
 }
 
-Shape add_shape(const Node&, std::span<const Shape> inputs) {
-  require(inputs[0] == inputs[1], "adding unequal shapes, {} and {}, is not implemented", inputs[0].text(),
-          inputs[1].text());
-  return inputs[0];
-}
-
 void add_float(const FloatLayer&, FloatInputs inputs, FloatTensor& output) {
   std::transform(inputs[0]->data(), inputs[0]->data() + output.size(), inputs[1]->data(), output.data(), std::plus{});
 }
@@ -59,7 +53,7 @@ void quantize_add(const LayerQuantizer& quantizer, Layer& layer) {
 const Operator ops::add{
     .name = "add",
     .input_count = 2,
-    .output_shape = add_shape,
+    .output_shape = same_shape,
     .run_float = add_float,
     .element = add_element,
     .bounds = add_bounds,

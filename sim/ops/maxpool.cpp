@@ -14,15 +14,6 @@ int32_t maxpool_element(const Layer& layer, Operands operands, Position at) {
   return largest;
 }
 
-Shape maxpool_shape(const Node& node, std::span<const Shape> inputs) {
-  const Shape shape = slide(node, inputs);
-  const Window& window = node.window;
-  require(window.y.pad_before < window.y.size && window.y.start(shape.height - 1) < inputs[0].height &&
-              window.x.pad_before < window.x.size && window.x.start(shape.width - 1) < inputs[0].width,
-          "a pooling window lies wholly in the padding");
-  return shape;
-}
-
 void maxpool_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output) {
   const int channels = layer.shape.channels;
   for_each_position({layer.shape.height, layer.shape.width, 1}, [&](Position at) {
@@ -39,7 +30,7 @@ void maxpool_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& out
 
 const Operator ops::maxpool{
     .name = "maxpool",
-    .output_shape = maxpool_shape,
+    .output_shape = slide_over_cells,
     .run_float = maxpool_float,
     .element = maxpool_element,
     .channel_source = same_channel,

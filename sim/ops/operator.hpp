@@ -38,8 +38,9 @@ struct Term {
   int32_t weight;
 };
 
-/// All that goldvec knows about one kind of layer. An operator either accumulates, and then has an output stage,
-/// `bounds`, `terms` and `quantize`; or it moves bytes, and has `channel_source`.
+/// All that goldvec knows about one kind of layer. An operator accumulates, and then has an output stage, `bounds`,
+/// `terms` and `quantize`; or it moves bytes, and has `channel_source`; or it is another runtime's own rule, which only
+/// imported models hold, and has `check`.
 struct Operator {
   static constexpr int kAnyCount = -1;
 
@@ -56,19 +57,29 @@ struct Operator {
   std::vector<Term> (*terms)(const Layer&, std::span<const Shape>, Position) = nullptr;
   void (*quantize)(const LayerQuantizer&, Layer&) = nullptr;
   ChannelSource (*channel_source)(const Node&, std::span<const Shape>, int channel) = nullptr;
+  /// Of the layer's table or constants.
+  void (*check)(const Layer&, std::span<const ByteType>) = nullptr;
 
   bool accumulates() const { return bounds != nullptr; }
 };
 
 namespace ops {
-extern const Operator input, conv, maxpool, avgpool, add, route, reorg, upsample;
-}
+extern const Operator input, conv, maxpool, avgpool, add, route, reorg, upsample, shuffle;
+extern const Operator lookup, mean, mean_float32, softmax, softmax_float32;
+}  // namespace ops
 
 const Operator& find_operator(std::string_view name);
+
+/// The output shape of a layer that works element by element.
+Shape same_shape(const Node& node, std::span<const Shape> inputs);
 
 /// The output shape of a sliding window that keeps the channels.
 Shape slide(const Node& node, std::span<const Shape> inputs);
 
+/// The same, for a window that must hold at least one cell.
+Shape slide_over_cells(const Node& node, std::span<const Shape> inputs);
+
+ChannelSource any_channel(const Node& node, std::span<const Shape> inputs, int channel);
 ChannelSource same_channel(const Node& node, std::span<const Shape> inputs, int channel);
 
 /// Calls `visit(ky, kx, y, x)` for each cell of the window of output `at` that lies inside the input.

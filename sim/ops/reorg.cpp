@@ -41,10 +41,7 @@ const Operator ops::reorg{
     .run_float = reorg_float,
     .element = [](const Layer& layer, Operands in,
                   Position at) { return in[0].value(reorg_origin(layer, in[0].shape, at)); },
-    .channel_source =
-        [](const Node&, std::span<const Shape>, int) {
-          return ChannelSource{0, ChannelSource::kEvery};
-        },
+    .channel_source = any_channel,
 };
 
 }  // namespace goldvec

@@ -50,11 +50,10 @@ Distributions calibrate(const Network& network, const Samples& samples, bool sat
                 "layer {} overflows in float; the weights do not fit this network", network.layers[layer].name);
       }
     };
-    run_float(network, samples.load(i).fitted(network.input().shape, network.resize), workspace->tensors,
-              [&](int layer, const FloatTensor& output) {
-                const Head* head = saturates ? sole_box_head(network, layer) : nullptr;
-                head == nullptr ? record(layer, output) : record(layer, limit_to_decoded_range(*head, output));
-              });
+    run_float(network, samples.load(i).fitted(network), workspace->tensors, [&](int layer, const FloatTensor& output) {
+      const Head* head = saturates ? sole_box_head(network, layer) : nullptr;
+      head == nullptr ? record(layer, output) : record(layer, limit_to_decoded_range(*head, output));
+    });
     record(0, workspace->tensors[0]);
     progress.step();
   });

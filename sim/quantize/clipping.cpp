@@ -56,9 +56,11 @@ std::vector<Range> choose_ranges(const FloatLayer& layer, std::span<const Distri
   // range, and more so the fewer values were seen.
   const double doubt =
       1 / std::sqrt(static_cast<double>(inputs_seen) * std::max(1.0, static_cast<double>(layer.shape.pixels()) / 100));
+  // A vector's channel is one feature, which whole kinds of input may never stir, so it gets half the range at least.
+  const double share = layer.shape.pixels() == 1 ? 0.5 : doubt / 4;
   for (size_t c = 0; c < ranges.size(); ++c) {
     const Range kept = may_clip ? least_error_range(layer, channels[c], ranges[c], symmetry) : ranges[c];
-    const auto widen = [&](double own, double widest) { return own * (1 + 3 * doubt) + widest * doubt / 4; };
+    const auto widen = [&](double own, double widest) { return own * (1 + 3 * doubt) + widest * share; };
     ranges[c] = {std::max(whole.low, widen(kept.low, whole.low)), std::min(whole.high, widen(kept.high, whole.high))};
   }
   return ranges;

@@ -23,8 +23,8 @@ Frontier::Frontier(const Network& network, const Model& model, const Samples& sa
   tracks_.resize(std::clamp<size_t>(kBudgetBytes / peak, 1, std::min(samples.size(), kMostTracks)));
   parallel_for(tracks_.size(), [&](size_t i) {
     Track& track = tracks_[i] = {std::vector<FloatTensor>(network.size()), Activations(network.size())};
-    track.real[0] = samples.load(i * samples.size() / tracks_.size()).fitted(network.input().shape, network.resize);
-    track.bytes[0] = quantize_input(track.real[0], model.input().quantization);
+    track.real[0] = samples.load(i * samples.size() / tracks_.size()).fitted(network);
+    track.bytes[0] = quantize_input(track.real[0], model);
   });
 }
 

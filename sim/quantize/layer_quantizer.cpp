@@ -58,10 +58,8 @@ Quantization LayerQuantizer::stage_quantization() const {
   Range whole;
   for (const Distribution& channel : seen) whole.include(channel.range());
   if (arithmetic.overflow != Overflow::wrap) {
-    // The functions are flat out there, so saturating costs nothing and leaves finer steps.
-    constexpr double kFlat = 8;
-    whole.low = std::max(whole.low, -kFlat);
-    if (source.activation == Activation::logistic) whole.high = std::min(whole.high, kFlat);
+    const auto [low, high] = varying_part(source.activation);
+    whole = {std::max(whole.low, low), std::min(whole.high, high)};
   }
   Quantization entries = cover(std::array{whole}, arithmetic);
   entries.scales.resize(source.shape.channels, entries.scales[0]);
@@ -69,7 +67,7 @@ Quantization LayerQuantizer::stage_quantization() const {
 }
 
 void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer) const {
-  if (arithmetic.multiplier_bits == 0 && !needs_table(source.activation)) {
+  if (arithmetic.multiplier_bits == 0 && !arithmetic.fix_points && !needs_table(source.activation)) {
     // The finest scales that one shift alone reaches.
     const std::vector<double> least = stage_scales();
     int shift = 0;
@@ -96,7 +94,7 @@ void LayerQuantizer::balance_shared_ratio(std::span<const double> least, std::sp
   const auto largest_ratio = [&](std::span<const double> outputs) {
     double ratio = 0x1p-24;
     for (size_t c = 0; c < least.size(); ++c) ratio = std::max(ratio, least[c] / outputs[c]);
-    return arithmetic.multiplier_bits == 0 ? std::exp2(std::ceil(std::log2(ratio))) : ratio;
+    return arithmetic.multiplier_bits == 0 ? power_of_two_above(ratio) : ratio;
   };
   std::vector<double> best = finest;
   double least_noise = std::numeric_limits<double>::infinity();
@@ -124,7 +122,8 @@ std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, st
   const bool shift_per_channel = arithmetic.shifts == Granularity::channel;
   const bool ratio_per_channel =
       shift_per_channel || (arithmetic.scales == Granularity::channel && arithmetic.multiplier_bits > 0);
-  if (!ratio_per_channel && !needs_table(source.activation)) balance_shared_ratio(least, noise);
+  if (!ratio_per_channel && !needs_table(source.activation) && !arithmetic.fix_points)
+    balance_shared_ratio(least, noise);
   const Quantization rounded = stage_quantization();
   std::vector<double> ratios;
   for (size_t c = 0; c < least.size(); ++c) ratios.push_back(std::max(least[c] / rounded.scales[c], 0x1p-24));
@@ -133,7 +132,7 @@ std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, st
     const double ratio = ratio_per_channel ? ratios[c] : largest;
     const int shift = longest_shift(shift_per_channel ? ratio : largest, arithmetic.multiplier_bits);
     double multiplier = std::ceil(std::ldexp(ratio, shift));
-    if (arithmetic.multiplier_bits == 0) multiplier = std::exp2(std::ceil(std::log2(multiplier)));
+    if (arithmetic.multiplier_bits == 0) multiplier = power_of_two_above(multiplier);
     layer.stage.multiplier.push_back(to_int32(multiplier, "multiplier"));
     layer.stage.shift.push_back(shift);
     least[c] = std::ldexp(multiplier, -shift) * rounded.scales[c];
@@ -144,9 +143,14 @@ std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, st
 
 void LayerQuantizer::set_biases(std::span<const double> biases, std::span<const double> steps, Layer& layer) const {
   const std::vector<double> outputs = stage_scales();
+  std::vector<double> counts;
+  double unit = 1;
+  for (size_t c = 0; c < biases.size(); ++c) {
+    counts.push_back(biases[c] / (layer.stage.bias_place == Place::before ? steps[c] : outputs[c]));
+    if (arithmetic.fix_points) unit = std::max(unit, power_of_two_above(std::abs(counts[c]) / 127));
+  }
   for (size_t c = 0; c < biases.size(); ++c)
-    layer.stage.bias[c] =
-        to_int32(biases[c] / (layer.stage.bias_place == Place::before ? steps[c] : outputs[c]), "bias");
+    layer.stage.bias[c] = to_int32(std::round(counts[c] / unit) * unit, "bias");
 }
 
 void LayerQuantizer::complete_stage(const Quantization& rounded, Layer& layer) const {

@@ -25,11 +25,33 @@ struct Arithmetic {
   Place bias_place = Place::before;
   std::optional<Place> activation_place{};  ///< where the bias is, unless given
   std::optional<double> leaky_slope{};      ///< the network's own, unless given
+  Product product = Product::exact;
+  /// Every tensor, filter bank and bias is 8-bit numbers under one power of two.
+  bool fix_points = false;
+
+  bool operator==(const Arithmetic&) const = default;
 };
 
 inline constexpr std::array kArithmetics{
     Arithmetic{.name = "scaled"},
     Arithmetic{.name = "shift", .multiplier_bits = 0, .scales = Granularity::layer, .activations = Symmetry::symmetric},
+    Arithmetic{.name = "dpu",
+               .multiplier_bits = 0,
+               .scales = Granularity::layer,
+               .activations = Symmetry::symmetric,
+               .leaky_slope = 26.0 / 256,
+               .fix_points = true},
+    Arithmetic{.name = "tflite",
+               .multiplier_bits = kGemmlowpBits,
+               .shifts = Granularity::channel,
+               .rounding = Rounding::half_away,
+               .product = Product::gemmlowp},
+    Arithmetic{.name = "tflite_single", .multiplier_bits = kGemmlowpBits, .shifts = Granularity::channel},
+    Arithmetic{.name = "onnx",
+               .multiplier_bits = kFloatBits,
+               .shifts = Granularity::channel,
+               .rounding = Rounding::half_even,
+               .product = Product::float32},
 };
 
 enum class Method {

@@ -10,6 +10,8 @@ namespace {
 
 void validate(const Arithmetic& arithmetic) {
   require(arithmetic.multiplier_bits >= 0 && arithmetic.multiplier_bits <= 31, "a multiplier has 0 to 31 bits");
+  require(arithmetic.product != Product::float32 || arithmetic.multiplier_bits <= kFloatBits,
+          "a float32 multiplier has at most {} bits", kFloatBits);
   require(arithmetic.leaky_slope.value_or(0) >= 0 && arithmetic.leaky_slope.value_or(0) <= 1,
           "the leaky slope must lie in 0..1");
   require(arithmetic.bias_place == Place::before || arithmetic.activation_place != Place::before,
@@ -76,6 +78,7 @@ Model quantize(const Network& network, const Samples& calibration, const Quantiz
   for (Layer& layer : model.layers) {
     layer.stage.rounding = arithmetic.rounding;
     layer.stage.overflow = arithmetic.overflow;
+    layer.stage.product = arithmetic.product;
   }
   validate(model);
   return model;

@@ -47,13 +47,15 @@ struct Ties {
       const bool is_output = last_reader[i] == network.size();
       const bool uniform =
           is_output || layer.is(ops::avgpool) || (layer.is(ops::add) && arithmetic.multiplier_bits > 0);
-      if (i == 0 || needs_table(layer.activation) || (uniform && arithmetic.scales == Granularity::layer))
+      if (i == 0 || arithmetic.fix_points || needs_table(layer.activation) ||
+          (uniform && arithmetic.scales == Granularity::layer))
         join_channels(i);
       if (uniform && arithmetic.scales == Granularity::layer && !layer.is(ops::conv)) {
         for (const int source : layer.inputs) join_channels(source);
       }
-      // Without multipliers, an add can only sum tensors of one scale.
-      const bool plain_add = layer.is(ops::add) && arithmetic.multiplier_bits == 0 && !needs_table(layer.activation);
+      // Without multipliers, an add can only sum tensors of one scale, or shift those with fix points.
+      const bool plain_add = layer.is(ops::add) && arithmetic.multiplier_bits == 0 && !arithmetic.fix_points &&
+                             !needs_table(layer.activation);
       if (layer.op->accumulates() && !plain_add) continue;
       for (const int source : layer.inputs) zero_points.join(i, source);
       const std::vector<Shape> shapes = network.input_shapes(layer);
@@ -113,7 +115,10 @@ Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic) 
       best.zero_point = zero_point;
     }
   }
-  for (const Range range : ranges) best.scales.push_back(scale_for(range, best.zero_point));
+  for (const Range range : ranges) {
+    const double scale = scale_for(range, best.zero_point);
+    best.scales.push_back(arithmetic.fix_points ? power_of_two_above(scale) : scale);
+  }
   return best;
 }
 

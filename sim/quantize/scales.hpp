@@ -5,6 +5,9 @@
 
 namespace goldvec {
 
+/// The least that is not below `value`.
+inline double power_of_two_above(double value) { return std::exp2(std::ceil(std::log2(value))); }
+
 /// The zero point and per-channel scales that cover `ranges` with the least relative waste.
 Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic);
 

@@ -5,7 +5,6 @@
 #include "goldvec/sim/support/text.hpp"
 
 namespace goldvec {
-namespace {
 
 std::vector<std::string_view> cells_of(std::string_view line, char separator) {
   std::vector<std::string_view> cells;
@@ -20,6 +19,8 @@ std::vector<std::string_view> cells_of(std::string_view line, char separator) {
   }
   return cells;
 }
+
+namespace {
 
 std::vector<std::string> headings_of(std::string_view line, char separator) {
   std::vector<std::string> headings;

@@ -8,6 +8,9 @@
 
 namespace goldvec {
 
+/// A line's cells, trimmed and without their quotes.
+std::vector<std::string_view> cells_of(std::string_view line, char separator);
+
 struct TableRow {
   /// By heading, in lower case and with '_' for spaces. Empty cells are left out.
   std::map<std::string, std::string_view> cells;

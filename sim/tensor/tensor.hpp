@@ -40,6 +40,7 @@ struct Shape {
   bool operator==(const Shape&) const = default;
   size_t pixels() const { return static_cast<size_t>(height) * width; }
   size_t size() const { return pixels() * channels; }
+  bool is_picture() const { return height > 1 && width > 1 && (channels == 1 || channels == 3); }
   bool contains(int y, int x) const { return y >= 0 && y < height && x >= 0 && x < width; }
   size_t index(Position at) const { return (static_cast<size_t>(at.y) * width + at.x) * channels + at.channel; }
   Position position(size_t index) const {

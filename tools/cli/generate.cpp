@@ -3,7 +3,9 @@
 #include "command.hpp"
 #include "goldvec/golden/coverage/coverage.hpp"
 #include "goldvec/golden/report/coverage_report.hpp"
+#include "goldvec/sim/export/onnx.hpp"
 #include "goldvec/vectors/exchange/export.hpp"
+#include "goldvec/vectors/inputs/inputs.hpp"
 
 namespace goldvec::cli {
 
@@ -15,7 +17,7 @@ Action define_generate(CLI::App& parser) {
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
-  parser.add_option("inputs", o->inputs, "Pictures, or folders of them");
+  parser.add_option("inputs", o->inputs, "Pictures; npy, HDF5, CSV or .dat files; or folders of them");
   parser.add_option("-o,--output", o->output, "The vector file to write")->required();
   add_choice<EngineKind>(parser, "--engine", o->engine, "Both give the same bits (fast)");
   parser.add_flag("--accumulators", o->accumulators, "Also store the 32-bit sums");
@@ -27,7 +29,8 @@ Action define_generate(CLI::App& parser) {
     require_distinct({&o->output, 1}, {&o->model, 1});
     const VectorFile file(o->model);
     const Model& model = file.model();
-    const auto cases = static_cast<int64_t>(generate(model, Samples::pictures(o->inputs), *o, o->output));
+    const auto cases =
+        static_cast<int64_t>(generate(model, read_inputs(o->inputs, InputSpec::of(model)), *o, o->output));
     return Outcome{
         {fmt::format("{}: {}, {}\n", o->output.string(), counted(cases, "case"), counted(model.size() - 1, "layer")),
          {{"cases", cases}, {"layers", model.size() - 1}, {"random_weights", model.has_random_weights()}}}};
@@ -41,7 +44,8 @@ Action define_export(CLI::App& parser) {
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("vectors", o->vectors, "A vector or model file")->required();
-  parser.add_option("-o,--output", o->output, "The folder to write")->required();
+  parser.add_option("-o,--output", o->output, "The folder to write; or NAME.onnx, for the model as standard ONNX")
+      ->required();
   add_row(
       parser, "--format", kFormats, [&format = o->format](const Format* row) { format = row; },
       "The files' format (npy)");
@@ -49,6 +53,11 @@ Action define_export(CLI::App& parser) {
   add_layer_option(parser, o->layer);
   parser.add_option("--case", o->case_name, "Only this case");
   return [o] {
+    if (extension_of(o->output) == "onnx") {
+      require_distinct({&o->output, 1}, {&o->vectors, 1});
+      save_onnx(o->output, VectorFile(o->vectors).model());
+      return Outcome{{fmt::format("{} written\n", o->output.string()), {{"files", 1}}}};
+    }
     const auto files = static_cast<int64_t>(export_vectors(VectorFile(o->vectors), *o, o->output));
     return Outcome{
         {fmt::format("{} written; {} describes them\n", counted(files, "file"), (o->output / kManifestName).string()),

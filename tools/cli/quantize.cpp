@@ -1,19 +1,15 @@
-// The commands that start from a float network.
-
-#include "goldvec/sim/quantize/quantize.hpp"
+// The commands that start from a network file.
 
 #include "command.hpp"
 #include "goldvec/golden/evaluate/evaluate.hpp"
+#include "goldvec/golden/generate/make_model.hpp"
 #include "goldvec/golden/report/accuracy_report.hpp"
-#include "goldvec/sim/darknet/load.hpp"
+#include "goldvec/vectors/inputs/inputs.hpp"
 
 namespace goldvec::cli {
 namespace {
 
-struct Recipe : QuantizeOptions {
-  darknet::Source source;
-  std::vector<fs::path> calibration;
-};
+constexpr const char* kArithmeticGroup = "The hardware's arithmetic";
 
 void add_weights_options(CLI::App& parser, darknet::Source& source) {
   parser.add_option("--weights", source.weights, "A Darknet .weights file (the one beside the cfg)");
@@ -24,10 +20,10 @@ void add_weights_options(CLI::App& parser, darknet::Source& source) {
 
 void add_arithmetic_options(CLI::App& parser, Arithmetic& arithmetic) {
   // CLI11 applies options in the order of their definition, so the others refine the named arithmetic.
-  parser.option_defaults()->group("The hardware's arithmetic");
+  parser.option_defaults()->group(kArithmeticGroup);
   add_row(
       parser, "--arithmetic", kArithmetics, [&arithmetic](const Arithmetic& row) { arithmetic = row; },
-      "The starting point for the options below (scaled)");
+      "The starting point for the options below (scaled, or a quantized file's own)");
   add_choice<Rounding>(parser, "--rounding", arithmetic.rounding, "Or an ap_fixed or AI Engine mode's name (half_up)",
                        parse_rounding);
   add_choice<Overflow>(parser, "--overflow", arithmetic.overflow, "What happens past the ends of a byte (saturate)");
@@ -43,15 +39,34 @@ void add_arithmetic_options(CLI::App& parser, Arithmetic& arithmetic) {
   parser.option_defaults()->group("Options");
 }
 
+void add_import_options(CLI::App& parser, NetworkSource& source) {
+  parser.option_defaults()->group("What a network file does not say");
+  parser.add_option("--pixel-range", source.pixel_range, "What white is to the network: 1 or 255 (1)");
+  parser.add_option("--mean", source.mean, "Taken off each pixel in that range: one value, or one a channel")
+      ->delimiter(',');
+  parser.add_option("--std", source.deviation, "Each pixel is then divided by this")->delimiter(',');
+  parser.add_flag("--bgr", source.bgr, "The network takes blue first");
+  parser.add_option("--anchors", source.anchors, "An ONNX or TFLite detector's widths and heights, smallest first")
+      ->delimiter(',');
+  add_choice<BoxStyle>(parser, "--head", source.box_style,
+                       "Anchors are in cells for region, and in pixels for yolo (region if there is one output)");
+  parser.add_option("--stop-at", source.outputs, "Tensors of an ONNX or TFLite file to take as its outputs");
+  parser.option_defaults()->group("Options");
+}
+
 void add_recipe_options(CLI::App& parser, Recipe& recipe) {
-  parser.add_option("network", recipe.source.network, "A Darknet .cfg file, or yolov2 or yolov2-tiny")->required();
+  parser
+      .add_option("network", recipe.source.network, "A Darknet .cfg, .onnx or .tflite file, or yolov2 or yolov2-tiny")
+      ->required();
   add_weights_options(parser, recipe.source);
-  parser.add_option("--names", recipe.source.names, "Class names, one a line (the .names file beside the cfg)");
-  parser.add_option("--size", recipe.source.size, "Replaces the cfg's input width and height");
-  parser.add_option("--calibrate", recipe.calibration, "Pictures, or folders of them, like those the network will see");
+  parser.add_option("--names", recipe.source.names, "Class names, one a line (the .names file beside the network)");
+  parser.add_option("--size", recipe.source.size, "Replaces the network's input width and height");
+  parser.add_option("--calibrate", recipe.calibration,
+                    "Inputs like those the network will see: pictures, tensor files or folders");
   add_choice<Resize>(parser, "--resize", recipe.source.resize, "How pictures are fitted to the input (letterbox)");
   add_choice<Method>(parser, "--method", recipe.method, "ranges only rounds the weights, which is quicker (fitted)");
   parser.add_option("--weight-bits", recipe.weight_bits, "4 to 8: N for every layer, or LAYER=N")->delimiter(',');
+  add_import_options(parser, recipe.source);
   add_arithmetic_options(parser, recipe.arithmetic);
 }
 
@@ -64,17 +79,15 @@ Action define_quantize(CLI::App& parser) {
   const auto o = std::make_shared<Options>();
   parser.add_option("-o,--output", o->output, "The model file to write")->required();
   add_recipe_options(parser, *o);
-  return [o] {
-    const Samples calibration = Samples::pictures(o->calibration);
-    std::vector<fs::path> inputs = calibration.sources;
-    inputs.insert(inputs.end(), {o->source.network, o->source.weights_path(), o->source.names_path()});
-    require_distinct({&o->output, 1}, inputs);
-    const Model model = quantize(darknet::load(o->source), calibration, *o);
-    save_model(o->output, model);
-    Rendering summary = render_summary(model);
-    if (o->calibration.empty() && !model.has_random_weights())
-      summary.json["notes"].push_back(
-          "The ranges come from generated pictures. For accuracy, give real ones with --calibrate.");
+  return [o, &parser] {
+    o->has_arithmetic = !parser
+                             .get_options([](const CLI::Option* option) {
+                               return option->get_group() == kArithmeticGroup && option->count() > 0;
+                             })
+                             .empty();
+    const Loaded made = make_model(*o, o->output);
+    Rendering summary = render_summary(*made.model);
+    for (const std::string& note : made.notes) summary.json["notes"].push_back(note);
     return Outcome{summary};
   };
 }
@@ -83,7 +96,7 @@ Action define_eval(CLI::App& parser) {
   struct Options : EvaluateOptions {
     fs::path model;
     fs::path dataset;
-    darknet::Source source;
+    NetworkSource source;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
@@ -99,7 +112,7 @@ Action define_eval(CLI::App& parser) {
     require_distinct({&o->save_detections, 1}, {&o->model, 1});
     const VectorFile file(o->model);
     const auto real =
-        o->source.network.empty() ? nullptr : std::make_unique<Network>(darknet::load_like(file.model(), o->source));
+        o->source.network.empty() ? nullptr : std::make_unique<Network>(load_like(file.model(), o->source));
     return Outcome{evaluate(file.model(), real.get(), o->dataset, *o)};
   };
 }
@@ -108,17 +121,17 @@ Action define_analyze(CLI::App& parser) {
   struct Options {
     fs::path model;
     std::vector<fs::path> pictures;
-    darknet::Source source;
+    NetworkSource source;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
-  parser.add_option("images", o->pictures, "A few pictures, or folders of them")->required();
+  parser.add_option("inputs", o->pictures, "A few pictures or tensor files, or folders of them")->required();
   parser.add_option("--float", o->source.network, "The network that the model was made from")->required();
   add_weights_options(parser, o->source);
   return [o] {
     const VectorFile file(o->model);
-    return Outcome{render_analysis(
-        analyze(darknet::load_like(file.model(), o->source), file.model(), Samples::pictures(o->pictures)))};
+    const Network network = load_like(file.model(), o->source);
+    return Outcome{render_analysis(analyze(network, file.model(), read_inputs(o->pictures, InputSpec::of(network))))};
   };
 }
 
@@ -136,8 +149,9 @@ Action define_shortcuts(CLI::App& parser) {
   add_recipe_options(parser, *o);
   return [o] {
     const Dataset dataset = Dataset::read(o->dataset);
-    return Outcome{render_shortcuts(
-        price_shortcuts(darknet::load(o->source), Samples::pictures(o->calibration), *o, dataset, o->four_bit_layers))};
+    const Network network = load_float_network(o->source);
+    return Outcome{render_shortcuts(price_shortcuts(network, read_inputs(o->calibration, InputSpec::of(network)), *o,
+                                                    dataset, o->four_bit_layers))};
   };
 }
 

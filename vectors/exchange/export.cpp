@@ -38,11 +38,15 @@ Manifest describe_layer(const Model& model, const Layer& layer) {
                  {"groups", layer.groups},
                  {"group", layer.group}};
   for (const int source : layer.inputs) entry["inputs"].push_back(model.layers[source].name);
+  if (!layer.source_tensor.empty()) entry["source_tensor"] = layer.source_tensor;
+  if (!layer.constants.empty()) entry["constants"] = layer.constants;
   if (!layer.op->accumulates()) return entry;
   const OutputStage& stage = layer.stage;
   entry["stage"] = {{"activation", name_of(stage.activation)},
+                    {"product", name_of(stage.product)},
                     {"rounding", name_of(stage.rounding)},
                     {"overflow", name_of(stage.overflow)},
+                    {"bias_wraps", stage.bias_wraps},
                     {"bias_place", name_of(stage.bias_place)},
                     {"activation_place", name_of(stage.activation_place)},
                     {"negative_shift", stage.negative_shift},
@@ -73,10 +77,12 @@ class Exporter {
     }
     add("input_multipliers", layer.input_multipliers);
     add("bias", layer.stage.bias);
+    add("bias_fraction", layer.stage.bias_fraction);
+    add("origins", layer.origins);
     add("multiplier", layer.stage.multiplier);
     add("negative_multiplier", layer.stage.negative_multiplier);
     add("shift", layer.stage.shift);
-    add("table", layer.stage.table, byte_element(layer.quantization.is_signed));
+    add("table", layer.is(ops::lookup) ? layer.table : layer.stage.table, byte_element(layer.quantization.is_signed));
     return files;
   }
 

@@ -52,6 +52,25 @@ std::string read_text(const H5::Attribute& attribute) {
 
 std::string record_line(std::span<const int32_t> values) { return fmt::format("{}\n", fmt::join(values, " ")); }
 
+Dimensions dimensions_of(const H5::DataSet& dataset) {
+  const H5::DataSpace space = dataset.getSpace();
+  Dimensions dimensions(space.getSimpleExtentNdims());
+  space.getSimpleExtentDims(dimensions.data());
+  return dimensions;
+}
+
+/// The number of elements, if they lie in the file and are few enough to hold.
+size_t readable_count(const H5::DataSet& dataset, size_t element_bytes) {
+  const H5::DSetCreatPropList storage = dataset.getCreatePlist();
+  require(storage.getLayout() != H5D_VIRTUAL && storage.getExternalCount() == 0, "its data lies outside the file");
+  const Dimensions dimensions = dimensions_of(dataset);
+  double count = 1;
+  for (const hsize_t size : dimensions) count *= static_cast<double>(size);
+  require(count * static_cast<double>(element_bytes) <= kMaxNetworkElements, "{} is over the limit of size",
+          fmt::join(dimensions, "x"));
+  return static_cast<size_t>(count);
+}
+
 }  // namespace
 
 std::string digest(const void* data, size_t bytes) { return fmt::format("{:016x}", XXH3_64bits(data, bytes)); }
@@ -208,23 +227,47 @@ void Reader::attribute(const char* name, int32_t& value) const {
   value = values[0];
 }
 
+std::map<std::string, Dimensions> Reader::list_arrays() const {
+  std::vector<std::string> paths;
+  // The visit follows no link but hard ones.
+  const auto note = [](hid_t, const char* path, const H5L_info_t* link, void* found) -> herr_t {
+    if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(found)->emplace_back(path);
+    return 0;
+  };
+  require(H5Lvisit(group_->getId(), H5_INDEX_NAME, H5_ITER_NATIVE, note, &paths) >= 0, "{}", kUnreadable);
+  std::map<std::string, Dimensions> arrays;
+  for (const std::string& path : paths) {
+    if (group_->childObjType(path) != H5O_TYPE_DATASET) continue;
+    const H5::DataSet dataset = group_->openDataSet(path);
+    const bool is_numeric = dataset.getTypeClass() == H5T_INTEGER || dataset.getTypeClass() == H5T_FLOAT;
+    // Even asking a virtual dataset for its shape may open other files.
+    if (is_numeric && dataset.getCreatePlist().getLayout() != H5D_VIRTUAL) arrays[path] = dimensions_of(dataset);
+  }
+  return arrays;
+}
+
+std::string Reader::read_array(const std::string& path,
+                               const std::function<float*(const Dimensions&, size_t)>& allocate) const {
+  return located("/" + printable(path), [&]() -> std::string {
+    const H5::DataSet dataset = group_->openDataSet(path);
+    const size_t count = readable_count(dataset, sizeof(float));
+    dataset.read(allocate(dimensions_of(dataset), count), H5::PredType::NATIVE_FLOAT);
+    if (dataset.getTypeClass() != H5T_INTEGER || dataset.getIntType().getSize() != 1) return "";
+    return dataset.getIntType().getSign() == H5T_SGN_NONE ? "u1" : "i1";
+  });
+}
+
 void Reader::read(const std::string& name, const H5::PredType& type, size_t rank,
                   const std::function<void*(const Dimensions&)>& allocate) const {
   require_member(name);
   located(path_ + "/" + name, [&] {
     const H5::DataSet dataset = group_->openDataSet(name);
-    const H5::DSetCreatPropList storage = dataset.getCreatePlist();
-    require(storage.getLayout() != H5D_VIRTUAL && storage.getExternalCount() == 0, "its data lies outside the file");
-    const H5::DataSpace space = dataset.getSpace();
-    require(space.getSimpleExtentNdims() == static_cast<int>(rank), "expected {} dimensions", rank);
-    Dimensions dimensions(rank);
-    space.getSimpleExtentDims(dimensions.data());
-    auto bytes = static_cast<double>(type.getSize());
-    for (const hsize_t size : dimensions) bytes *= static_cast<double>(size);
-    require(bytes <= kMaxNetworkElements, "{} is over the limit of size", fmt::join(dimensions, "x"));
+    const Dimensions dimensions = dimensions_of(dataset);
+    require(dimensions.size() == rank, "expected {} dimensions", rank);
+    const size_t bytes = readable_count(dataset, type.getSize()) * type.getSize();
     void* data = allocate(dimensions);
     if (bytes > 0) dataset.read(data, type);
-    const std::string sum = digest(data, static_cast<size_t>(bytes));
+    const std::string sum = digest(data, bytes);
     require(dataset.attrExists("digest") && read_text(dataset.openAttribute("digest")) == sum,
             "the contents do not match their digest; the file is damaged or was edited");
     *record += sum + '\n';

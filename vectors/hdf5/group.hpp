@@ -2,6 +2,7 @@
 
 #include <H5Cpp.h>
 
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -25,6 +26,8 @@ const H5::PredType& element_type(bool is_signed = true) {
   if constexpr (std::is_same_v<T, int32_t>) return H5::PredType::NATIVE_INT32;
   if constexpr (std::is_same_v<T, double>) return H5::PredType::NATIVE_DOUBLE;
 }
+
+inline constexpr std::string_view kUnreadable = "not an HDF5 file, or a damaged one";
 
 std::mutex& library_lock();
 
@@ -125,6 +128,12 @@ class Reader {
       return values.data();
     });
   }
+
+  /// For files that are not ours: the path and shape of every dataset of numbers that the file itself holds.
+  std::map<std::string, Dimensions> list_arrays() const;
+  /// Reads one of those as floats. Returns "i1" or "u1" if it is stored as bytes.
+  std::string read_array(const std::string& path,
+                         const std::function<float*(const Dimensions&, size_t)>& allocate) const;
 
   std::shared_ptr<std::string> record = std::make_shared<std::string>();
 

@@ -30,6 +30,25 @@ void transfer_names(const Reader& group, const char* name, std::vector<std::stri
   list = split_lines(group.get<std::string>(name));
 }
 
+/// Whether a member that is left out at its default is there.
+bool holds(const Writer&, const char*, bool is_needed) { return is_needed; }
+bool holds(const Reader& group, const char* name, bool) { return group.has_attribute(name) || group.has(name); }
+
+void transfer_rounding(const Writer& group, const std::optional<Rounding>& rule) { group.attribute("rounding", *rule); }
+void transfer_rounding(const Reader& group, std::optional<Rounding>& rule) {
+  group.attribute("rounding", rule.emplace());
+}
+
+void transfer_intake(const auto& group, auto& intake) {
+  group.attribute("bgr", intake.bgr);
+  group.attribute("order", intake.order);
+  group.dataset("picture_scaling", intake.picture_scaling);
+  group.dataset("scaling", intake.scaling);
+  if (holds(group, "rounding", intake.rounding.has_value())) transfer_rounding(group, intake.rounding);
+  group.attribute("zero_point_first", intake.zero_point_first);
+  transfer_integers(group, "range", {&intake.lowest, &intake.highest});
+}
+
 void transfer_stage(const auto& group, auto& stage) {
   group.attribute("activation", stage.activation);
   group.attribute("bias_place", stage.bias_place);
@@ -44,6 +63,9 @@ void transfer_stage(const auto& group, auto& stage) {
   group.dataset("negative_multiplier", stage.negative_multiplier);
   group.dataset("shift", stage.shift);
   group.dataset("table", stage.table, stage.type.is_signed);
+  if (holds(group, "product", stage.product != Product::exact)) group.attribute("product", stage.product);
+  if (holds(group, "bias_wraps", stage.bias_wraps)) group.attribute("bias_wraps", stage.bias_wraps);
+  if (holds(group, "bias_fraction", !stage.bias_fraction.empty())) group.dataset("bias_fraction", stage.bias_fraction);
 }
 
 void transfer_layer(const auto& group, auto& layer) {
@@ -66,6 +88,11 @@ void transfer_layer(const auto& group, auto& layer) {
     group.dataset("accumulator_scales", layer.weights.scales);
   }
   if (layer.is(ops::add)) group.dataset("input_multipliers", layer.input_multipliers);
+  if (layer.is(ops::shuffle)) group.dataset("origins", layer.origins);
+  if (layer.is(ops::lookup)) group.dataset("table", layer.table, layer.quantization.is_signed);
+  if (holds(group, "constants", !layer.constants.empty())) group.dataset("constants", layer.constants);
+  if (holds(group, "source_tensor", !layer.source_tensor.empty()))
+    group.attribute("source_tensor", layer.source_tensor);
   if (layer.op->accumulates()) transfer_stage(group.group("stage"), layer.stage);
 }
 
@@ -104,6 +131,7 @@ std::string transfer_model(const auto& group, auto& model) {
   group.attribute("resize", model.resize);
   transfer_names(group, "class_names", model.class_names);
   transfer_counts(group, model);
+  if (holds(group, "intake", model.intake != Intake{})) transfer_intake(group.group("intake"), model.intake);
   const auto layers = group.group("layers");
   for (auto& layer : model.layers) transfer_layer(layers.group(layer.name), layer);
   const auto heads = group.group("heads");

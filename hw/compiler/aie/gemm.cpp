@@ -8,6 +8,7 @@ namespace {
 using compiler::Unsupported;
 
 StageSettings stage_settings(const OutputStage& stage) {
+  compiler::require_single_rounding(stage);
   using enum aie::rounding_mode;
   constexpr std::array kRoundingModes{floor,        ceil,          symmetric_floor, symmetric_ceil, positive_inf,
                                       negative_inf, symmetric_inf, symmetric_zero,  conv_even,      conv_odd};

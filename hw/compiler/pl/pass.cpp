@@ -94,6 +94,7 @@ void for_each_block(Shape shape, const Blocks& place, Copy copy) {
 Registers stage_registers(const OutputStage& stage, ByteType input) {
   static_assert(static_cast<int>(Rounding::half_odd) == kHalfOdd && static_cast<int>(Overflow::wrap) == kWrap,
                 "the codes follow the enumerations");
+  compiler::require_single_rounding(stage);
   const bool late_activation = stage.activation_place == Place::after;
   if (late_activation &&
       *std::max_element(stage.negative_multiplier.begin(), stage.negative_multiplier.end()) >= 1 << 24)

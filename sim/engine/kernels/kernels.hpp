@@ -12,6 +12,9 @@ using std::ptrdiff_t;
 /// Scratch buffers end with this many spare bytes, so that kernels may use whole vectors.
 inline constexpr int kSlack = 256;
 
+/// Adding this to a small float rounds it to the nearest whole number, ties to even.
+inline constexpr float kRounder = 0x1.8p23F;
+
 /// A matrix product in 32-bit words, each of four bytes or two 16-bit values. A row of the left matrix is several
 /// segments of a padded image, so no window is ever copied.
 struct MultiplyJob {
@@ -41,9 +44,14 @@ struct StageTables {
   const int32_t* multiplier;
   const int32_t* negative_multiplier;
   const int32_t* shift;
-  /// If not null, the stage is ((sum * multiplier + addend) >> 32) >> shift, and the next five fields are unused.
-  /// Each vector's even lanes come first, then its odd lanes.
+  /// If not null, the stage is the nearest even to float(sum) * factor.
+  const float *factor, *negative_factor;
+  /// If not null, the stage is ((sum * multiplier + addend) >> 32) >> shift, and the fields up to `zero_point` are
+  /// unused. Each vector's even lanes come first, then its odd lanes. Negative sums add `negative_drop` less.
   const int64_t* addend;
+  uint32_t negative_drop;
+  bool rounds_twice, rounds_to_floats;
+  const int32_t *fraction, *negative_fraction;  ///< added to the product
   const int32_t* late_bias;
   int32_t negative_shift;
   bool late_activation;

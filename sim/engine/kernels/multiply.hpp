@@ -47,6 +47,8 @@ HWY_INLINE const uint8_t* multiply_tile(const MultiplyJob& job, int first_row, c
 template <int kTerms, int kVectors>
 void multiply_rows(const MultiplyJob& job) {
   const uint8_t* upcoming = job.upcoming;
+  // A dense layer on one input.
+  if (job.rows == 1) return void(multiply_tile<kTerms, 1, kVectors>(job, 0, upcoming));
   int row = 0;
   for (; job.rows - row > kTileRows - 4; row += kTileRows)
     upcoming = multiply_tile<kTerms, kTileRows, kVectors>(job, row, upcoming);

@@ -81,7 +81,7 @@ NpyArray<T> read_npy(std::string_view contents) {
   const size_t kind =
       located("the npy element type", [&] { return choose(kTypes, type.substr(std::min<size_t>(1, type.size()))); });
   const size_t element = type[2] - '0';
-  NpyArray<T> array;
+  NpyArray<T> array{.dimensions = {}, .values = {}, .type = std::string(kTypes.at(kind))};
   auto bytes = static_cast<double>(element);
   for (const std::string_view size : split(header_field(header, "shape", "(", ")"), ", L"))
     bytes *= static_cast<double>(array.dimensions.emplace_back(parse_number<size_t>(size)));

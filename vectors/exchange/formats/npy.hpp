@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace goldvec {
@@ -10,6 +10,7 @@ template <class T>
 struct NpyArray {
   std::vector<size_t> dimensions;
   std::vector<T> values;
+  std::string type{};  ///< as it was stored: "i1", "f4"
 };
 
 /// As int32_t, it rejects values that are not whole 32-bit numbers. Also available for float.

@@ -1,0 +1,75 @@
+#include "goldvec/sim/arithmetic/softmax.hpp"
+
+#include "goldvec/sim/arithmetic/output_stage.hpp"
+
+namespace goldvec {
+namespace {
+
+constexpr int64_t kOne = int64_t{1} << 31;
+
+int64_t times(int64_t a, int64_t b) { return rounding_shift(a * b, 31, Rounding::half_up); }
+int64_t halved(int64_t value, int shift) { return rounding_shift(value, shift, Rounding::half_away); }
+int64_t saturated(int64_t value) { return std::clamp(value, -kOne, kOne - 1); }
+int64_t with_fraction_bits(double value, int bits) { return std::llround(std::ldexp(value, bits)); }
+
+/// 1 / (1 + x) for x in 0..1, by three steps of Newton's method with 29 fraction bits.
+int64_t reciprocal_of_one_plus(int64_t x) {
+  const int64_t half = (x + kOne) / 2;
+  int64_t guess = with_fraction_bits(48.0 / 17, 29) + times(half, with_fraction_bits(-32.0 / 17, 29));
+  for (int step = 0; step < 3; ++step) guess += saturated(4 * times(guess, kOne / 4 - times(half, guess)));
+  return saturated(2 * guess);
+}
+
+int largest_of(std::span<const int8_t> bytes, ByteType type) {
+  int largest = type.lowest();
+  for (const int8_t byte : bytes) largest = std::max(largest, type.value(byte));
+  return largest;
+}
+
+}  // namespace
+
+int64_t fixed_exponential(int64_t x) {
+  constexpr int64_t kQuarter = 1 << 24;
+  if (x == 0) return kOne - 1;
+  // Four Taylor terms about -1/8 cover the last quarter; each further bit of x is a constant factor.
+  const int64_t last_quarter = (x & (kQuarter - 1)) - kQuarter;
+  const int64_t t = last_quarter * 32 + kOne / 8;
+  const int64_t square = times(t, t);
+  const int64_t higher =
+      halved(times(halved(times(square, square), 2) + times(square, t), with_fraction_bits(1.0 / 3, 31)) + square, 1);
+  const int64_t centre = with_fraction_bits(std::exp(-0.125), 31);
+  int64_t result = centre + times(centre, t + higher);
+  for (int bit = 0; bit < 7; ++bit) {
+    if (((last_quarter - x) & (kQuarter << bit)) != 0)
+      result = times(result, with_fraction_bits(std::exp(-std::ldexp(0.25, bit)), 31));
+  }
+  return result;
+}
+
+void fixed_softmax(std::span<const int8_t> bytes, ByteType input, std::span<const double> exponentials, ByteType output,
+                   int8_t* result) {
+  const int largest = largest_of(bytes, input);
+  const auto exponential = [&](int8_t byte) { return static_cast<int64_t>(exponentials[largest - input.value(byte)]); };
+  int64_t total = 0;
+  for (const int8_t byte : bytes) total += halved(exponential(byte), 12);
+  const auto width = static_cast<int>(std::bit_width(static_cast<uint64_t>(total)));
+  const int64_t inverse = reciprocal_of_one_plus((width <= 32 ? total << (32 - width) : total >> (width - 32)) - kOne);
+  for (const int8_t byte : bytes) {
+    const int64_t share = halved(times(inverse, exponential(byte)), width + 3);
+    *result++ = static_cast<int8_t>(apply_overflow(share + output.lowest(), Overflow::saturate, output));
+  }
+}
+
+void float_softmax(std::span<const int8_t> bytes, ByteType input, std::span<const double> exponentials, ByteType output,
+                   int8_t* result) {
+  const int largest = largest_of(bytes, input);
+  const auto exponential = [&](int8_t byte) { return static_cast<float>(exponentials[largest - input.value(byte)]); };
+  float total = 0;
+  for (const int8_t byte : bytes) total += exponential(byte);
+  for (const int8_t byte : bytes) {
+    const int64_t share = round_real(exponential(byte) * exponentials[256] / total, Rounding::half_even);
+    *result++ = static_cast<int8_t>(apply_overflow(share + output.zero_point, Overflow::saturate, output));
+  }
+}
+
+}  // namespace goldvec

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "goldvec/sim/arithmetic/rounding.hpp"
+
+namespace goldvec {
+
+enum class Resize { letterbox, stretch };
+constexpr auto names(Resize) { return name_list("letterbox", "stretch"); }
+
+enum class AxisOrder { hwc, chw };
+constexpr auto names(AxisOrder) { return name_list("hwc", "chw"); }
+
+/// Steps of (value * gain + offset) / divisor, each operation in float32. A step is a gain per channel, then an offset
+/// per channel, then a divisor per channel.
+using Scaling = std::vector<double>;
+
+/// How pictures and real values become a network's input. The default is Darknet's.
+struct Intake {
+  bool bgr = false;
+  Scaling picture_scaling;  ///< of pictures alone, from 0..1
+  Scaling scaling;          ///< of every input: what an imported graph does before its first layer
+  /// Of the source network's own input, which a flat row of values follows.
+  AxisOrder order = AxisOrder::hwc;
+
+  /// Values are divided by the scale and rounded by this, in place of goldvec's own rule.
+  std::optional<Rounding> rounding;
+  bool zero_point_first = false;  ///< it is added before the rounding, as in QONNX
+  int lowest = -128;              ///< where these are tighter than the byte's own
+  int highest = 255;
+
+  bool operator==(const Intake&) const = default;
+};
+
+void validate(const Intake& intake, int channels);
+
+}  // namespace goldvec

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "goldvec/sim/support/error.hpp"
+
+namespace goldvec::importing {
+
+using Dims = std::vector<int64_t>;
+using Indices = std::vector<int32_t>;
+
+/// The number of elements. Rejects a negative side, and more than a tensor may hold.
+int64_t count_of(const Dims& dims);
+std::string text_of(const Dims& dims);
+Dims strides_of(const Dims& dims);
+/// Counts a negative axis from the end.
+int axis_in(int64_t axis, size_t rank);
+Dims broadcast_dims(const Dims& a, const Dims& b);
+Dims permuted(const Dims& dims, const Dims& permutation);
+
+/// For each element of a row-major array of `dims`, `first` plus its coordinates times `strides`.
+Indices strided_indices(const Dims& dims, const Dims& strides, int64_t first = 0);
+Indices transposed_indices(const Dims& dims, const Dims& permutation);
+
+template <class T>
+std::vector<T> gathered(const std::vector<T>& values, const Indices& indices) {
+  std::vector<T> result(indices.size());
+  for (size_t i = 0; i < result.size(); ++i) result[i] = values[indices[i]];
+  return result;
+}
+
+/// A kind of number in a file. Reals have no bits.
+struct Element {
+  int bits = 0;
+  bool is_signed = true;
+
+  bool is_integer() const { return bits > 0; }
+  int64_t lowest() const { return is_signed ? -highest() - 1 : 0; }
+  int64_t highest() const { return (int64_t{1} << (std::min(bits, 53) - (is_signed ? 1 : 0))) - 1; }
+};
+
+/// Decodes little-endian values, of which there must be `count`. Integers of 2 or 4 bits are packed from the low end.
+std::vector<double> decode_integers(std::string_view bytes, Element element, int64_t count);
+std::vector<double> decode_reals(std::string_view bytes, int bits, int64_t count);
+
+/// A tensor that is known before the network runs. Doubles hold every float and every integer that matters.
+struct Constant {
+  Dims dims{};
+  std::vector<double> values{};
+  Element element{};
+  /// If set, `values` are quantized. Both have this rank, and broadcast to these dims.
+  std::shared_ptr<const Constant> scales{}, zero_points{};
+
+  static Constant scalar(double value) { return {{}, {value}}; }
+  static Constant list(const Dims& values) { return {{std::ssize(values)}, {values.begin(), values.end()}, {64}}; }
+
+  double only() const;
+  Dims integers() const;
+  /// The real values, in float32 if they are quantized.
+  Constant real() const;
+  Constant quantized_by(const Constant& scale, const Constant& zero_point) const;
+  Constant reshaped(const Dims& wanted) const;
+  Constant transposed(const Dims& permutation) const;
+  Constant broadcast(const Dims& wanted) const;
+  /// A list, shaped to broadcast along one axis of a tensor. One value broadcasts as it is.
+  Constant along(int axis, size_t rank) const;
+};
+
+}  // namespace goldvec::importing

@@ -1,0 +1,120 @@
+#pragma once
+
+#include "goldvec/sim/graph/builder.hpp"
+#include "goldvec/sim/ops/operator.hpp"
+
+namespace goldvec::importing {
+
+inline Node node_of(const Operator& op, std::vector<int> inputs, const Window& window = {}) {
+  Node node;
+  node.op = &op;
+  node.inputs = std::move(inputs);
+  node.window = window;
+  return node;
+}
+
+/// A graph while it is imported: a layer's name is only its kind, and layers that nothing reads may lie in it.
+template <class GraphType>
+struct Draft : GraphType {
+  using LayerType = typename decltype(GraphType::layers)::value_type;
+  using GraphType::layers;
+
+  std::vector<int> outputs;
+
+  explicit Draft(Shape input) { static_cast<Node&>(layers.emplace_back()) = start_network(input).input(); }
+
+  /// Gives a node its shape, and reads past a padding layer where a convolution can do that itself.
+  LayerType start(Node node) const {
+    if (const Node& source = layers[node.inputs[0]]; node.is(ops::conv) && source.name == "pad") {
+      for (const auto axis : {&Window::y, &Window::x}) {
+        (node.window.*axis).pad_before += (source.window.*axis).pad_before;
+        (node.window.*axis).pad_after += (source.window.*axis).pad_after;
+      }
+      node.inputs = source.inputs;
+    }
+    node.shape = infer_shape(node, this->input_shapes(node));
+    if (node.name.empty()) node.name = node.op->name;
+    LayerType layer;
+    static_cast<Node&>(layer) = std::move(node);
+    return layer;
+  }
+
+  int append(LayerType layer) {
+    // Fusion takes some of each back.
+    require(layers.size() < 4 * kMaxLayers &&
+                (elements_ += static_cast<int64_t>(layer.shape.size())) <= 4 * kMaxNetworkElements,
+            "the network is over the limit of {} layers or {} elements", kMaxLayers, kMaxNetworkElements);
+    layers.push_back(std::move(layer));
+    return this->size() - 1;
+  }
+
+  void add_class_head(int layer) {
+    const Shape shape = layers[layer].shape;
+    if (shape.pixels() == 1 && this->heads.empty())
+      this->heads.push_back({layer, HeadKind::classes, ClassScore::softmax, shape.channels, {}});
+  }
+
+  /// How often each layer is read on the way to an output. Being an output, or a head's input, counts too.
+  std::vector<int> reads() const {
+    std::vector<int> counts(layers.size());
+    for (const int layer : outputs) ++counts[layer];
+    for (const Head& head : this->heads) ++counts[head.layer];
+    for (int i = this->size() - 1; i > 0; --i) {
+      for (const int source : layers[i].inputs) counts[source] += counts[i] > 0 ? 1 : 0;
+    }
+    return counts;
+  }
+
+  /// Offers each layer that is the only reader of its one input to `absorb(input, layer)`, which returns whether the
+  /// input now gives what the layer gave.
+  template <class Absorb>
+  void fuse(Absorb absorb) {
+    std::vector<int> counts = reads();
+    std::vector<int> holder(layers.size());
+    for (int i = 1; i < this->size(); ++i) {
+      LayerType& layer = layers[holder[i] = i];
+      for (int& source : layer.inputs) source = holder[source];
+      const int source = layer.inputs[0];
+      if (counts[i] == 0 || layer.inputs.size() > 1 || source == 0 || counts[source] > 1 ||
+          !absorb(layers[source], layer))
+        continue;
+      layers[source].source_tensor = layer.source_tensor;
+      counts[holder[i] = source] = counts[i];
+    }
+    renumber(holder);
+  }
+
+  /// Drops what nothing reads, and numbers the names. `copy(layer)` makes a layer that repeats one.
+  template <class Copy>
+  GraphType finish(Copy copy) {
+    // A graph's outputs are the layers that no other reads.
+    for (int& output : outputs) {
+      const auto is_head = [&](const Head& head) { return head.layer == output; };
+      if (output == 0 || (reads()[output] > 1 && std::none_of(this->heads.begin(), this->heads.end(), is_head)))
+        output = copy(output);
+    }
+    std::erase_if(this->heads, [](const Head& head) { return head.layer == 0; });
+    const std::vector<int> counts = reads();
+    std::vector<int> place(layers.size());
+    int kept = 1;
+    for (int i = 1; i < this->size(); ++i) {
+      if (counts[i] == 0) continue;
+      for (int& source : layers[i].inputs) source = place[source];
+      layers[i].name = fmt::format("{:03}_{}", kept - 1, layers[i].name);
+      std::swap(layers[place[i] = kept++], layers[i]);
+    }
+    layers.resize(kept);
+    renumber(place);
+    return std::move(*this);
+  }
+
+ private:
+  void renumber(const std::vector<int>& place) {
+    for (int& layer : outputs) layer = place[layer];
+    for (Head& head : this->heads) head.layer = place[head.layer];
+  }
+
+  int64_t elements_ = 0;
+};
+
+}  // namespace goldvec::importing

@@ -1,0 +1,60 @@
+#include "goldvec/sim/import/runtime.hpp"
+
+namespace goldvec::importing {
+namespace {
+
+/// As its x86 kernel, whose multiply-adds are fused.
+Kernel onnx_add(const Grid& first, const Grid& second, const Grid& output) {
+  const float first_ratio = first.scale() / output.scale();
+  const float second_ratio = second.scale() / output.scale();
+  const float fixed =
+      static_cast<float>(output.zero_point) -
+      std::fma(first_ratio, static_cast<float>(first.zero_point), second_ratio * static_cast<float>(second.zero_point));
+  return [=](int64_t a, int64_t b) {
+    return round_real(
+        std::fma(static_cast<float>(a), first_ratio, std::fma(static_cast<float>(b), second_ratio, fixed)),
+        Rounding::half_even);
+  };
+}
+
+Kernel onnx_multiply(const Grid& first, const Grid& second, const Grid& output) {
+  return [=, ratio = first.scale() * second.scale() / output.scale()](int64_t a, int64_t b) {
+    const auto product = static_cast<float>((a - first.zero_point) * (b - second.zero_point));
+    return round_real(product * ratio + static_cast<float>(output.zero_point), Rounding::half_even);
+  };
+}
+
+class OnnxRuntime final : public Runtime {
+ public:
+  std::string_view name() const override { return "onnx"; }
+  double gain(float input_scale, float weight_scale, bool) const override { return input_scale * weight_scale; }
+  bool rounds_biases() const override { return true; }
+
+  OutputStage stage(const Sums& sums, const Grid& output) const override {
+    std::vector<double> ratios = sums.ratios(output);
+    for (size_t c = 0; c < ratios.size(); ++c) {
+      ratios[c] = sums.form == Sums::Form::average
+                      ? sums.input.scale(c) / (output.scale(c) * static_cast<float>(sums.layer.window.taps()))
+                      : static_cast<float>(ratios[c]);
+    }
+    return stage_for(ratios, find_row(kArithmetics, name()));
+  }
+
+  std::optional<Layer> average(const Sums& sums, const Grid& output) const override {
+    return sums.average == Average::over_picture ? std::nullopt : Runtime::average(sums, output);
+  }
+
+  Kernel kernel(const Operation& operation, const Grid& first, const Grid& second, const Grid& output) const override {
+    const bool one_type =
+        first.element.is_signed == output.element.is_signed && second.element.is_signed == output.element.is_signed;
+    if (!one_type || std::min({first.element.bits, second.element.bits, output.element.bits}) != 8) return {};
+    if (operation.kind == Operation::Kind::add) return onnx_add(first, second, output);
+    return operation.kind == Operation::Kind::multiply ? onnx_multiply(first, second, output) : Kernel{};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> onnx_runtime() { return std::make_unique<OnnxRuntime>(); }
+
+}  // namespace goldvec::importing

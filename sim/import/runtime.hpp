@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "goldvec/sim/import/sums.hpp"
+
+namespace goldvec::importing {
+
+/// A level from the levels of one or two operands, before any limit.
+using Kernel = std::function<int64_t(int64_t, int64_t)>;
+
+/// How the program that a file was made for computes. This one takes the graph at its word, as qonnx's executor does.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual std::string_view name() const { return "qonnx"; }
+  /// The real value of one step of a sum of products.
+  virtual double gain(float input_scale, float weight_scale, bool /*is_dense*/) const {
+    return double{input_scale} * weight_scale;
+  }
+  /// Whether a real bias that is given with the weights is rounded to whole steps.
+  virtual bool rounds_biases() const { return false; }
+  /// The multipliers, shifts and rules.
+  virtual OutputStage stage(const Sums& sums, const Grid& output) const;
+  /// Makes an average into a layer of the runtime's own kind, unless its sum and a stage give the same.
+  virtual std::optional<Layer> average(const Sums& sums, const Grid& output) const;
+  /// Empty where the runtime goes through float32.
+  virtual Kernel kernel(const Operation&, const Grid& /*first*/, const Grid& /*second*/, const Grid& /*output*/) const {
+    return {};
+  }
+  /// Sets the layer's operator and constants.
+  virtual void softmax(const Grid& input, float sharpness, const Grid& output, Layer& layer) const;
+};
+
+/// ONNX Runtime's CPU kernels for the types that the file declares.
+std::unique_ptr<Runtime> onnx_runtime();
+
+/// LiteRT's reference kernels, or with `product` a TFLite that rounds every product in one way.
+std::unique_ptr<Runtime> tflite_runtime(std::optional<Product> product = {});
+
+}  // namespace goldvec::importing

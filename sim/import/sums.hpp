@@ -1,0 +1,40 @@
+#pragma once
+
+#include "goldvec/sim/import/backend.hpp"
+#include "goldvec/sim/quantize/options.hpp"
+
+namespace goldvec::importing {
+
+/// A layer whose accumulators are known, and which waits for its grid. The real value of one is
+/// clamp(leak(gain * (accumulator + bias))).
+struct Sums {
+  enum class Form { convolution, dense, average, altered };
+
+  Layer layer;
+  Form form;
+  Grid input;
+  std::vector<double> gains;
+  std::vector<double> biases;
+  Average average = Average::over_window;
+  float slope = 1;
+  float low = -INFINITY;
+  float high = INFINITY;
+
+  void apply(const Operation& operation, const Constant& operand);
+  std::vector<double> ratios(const Grid& output) const;
+};
+
+/// The nearest multiplier of exactly `bits` bits, and its shift.
+std::pair<int32_t, int32_t> normalized_multiplier(double ratio, int bits);
+
+/// A stage with the multipliers, shifts and rules of `arithmetic`.
+OutputStage stage_for(std::span<const double> ratios, const Arithmetic& arithmetic);
+
+/// ONNX Runtime's quantizer gives a nearly dead filter a bias at the very end of 32 bits. This lets such a sum wrap, as
+/// that runtime does, or else moves the bias in just far enough. Returns whether there was one.
+bool allow_for_huge_biases(OutputStage& stage, std::span<const Bound> bounds, bool wraps);
+
+/// Gives `stage` its bias, activation and limits, and the layer that stage.
+Layer complete_layer(Sums sums, OutputStage stage, const Grid& output);
+
+}  // namespace goldvec::importing

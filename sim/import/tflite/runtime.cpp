@@ -1,0 +1,173 @@
+#include "goldvec/sim/import/runtime.hpp"
+
+#include "goldvec/sim/arithmetic/softmax.hpp"
+#include "goldvec/sim/ops/operator.hpp"
+
+namespace goldvec::importing {
+namespace {
+
+/// A real factor, as TFLite applies it to an integer.
+class Rescaler {
+ public:
+  Rescaler(double factor, Product product) : product_(product) {
+    std::tie(multiplier_, shift_) = normalized_multiplier(factor, kGemmlowpBits);
+  }
+
+  int64_t operator()(int64_t value) const {
+    return rounding_shift(multiply(value, multiplier_, shift_, product_), shift_,
+                          product_ == Product::exact ? Rounding::half_up : Rounding::half_away);
+  }
+
+ private:
+  Product product_;
+  int32_t multiplier_ = 0;
+  int32_t shift_ = 0;
+};
+
+/// Both inputs gain 20 bits and come to one scale, each with a rounding of its own.
+Kernel tflite_add(int sign, const Grid& first, const Grid& second, const Grid& output, Product product) {
+  constexpr int kGain = 1 << 20;
+  const double common = 2 * std::max(first.scale(), second.scale());
+  const Rescaler of_first(first.scale() / common, product);
+  const Rescaler of_second(second.scale() / common, product);
+  const Rescaler of_sum(common / (kGain * output.scale()), product);
+  return [=](int64_t a, int64_t b) {
+    return of_sum(of_first((a - first.zero_point) * kGain) + sign * of_second((b - second.zero_point) * kGain)) +
+           output.zero_point;
+  };
+}
+
+/// In 16-bit fixed point, with the input 7 bits up.
+Kernel tflite_hard_swish(const Grid& input, const Grid& output) {
+  const auto short_multiplier = [](float factor) {
+    const auto [multiplier, shift] = normalized_multiplier(factor, kGemmlowpBits);
+    require(shift > 15 && shift < 47, "hard swish cannot take these scales");
+    return std::pair{std::min<int64_t>(rounding_shift(multiplier, 16, Rounding::half_up), INT16_MAX),
+                     kGemmlowpBits - shift};
+  };
+  const float fine = input.scale() / 128;
+  return [=, of_output = short_multiplier(fine / output.scale()), of_gate = short_multiplier(fine / (3.0F / 32768))](
+             int64_t a, int64_t) {
+    const auto saturated = [](int64_t value) { return std::clamp<int64_t>(value, INT16_MIN, INT16_MAX); };
+    const auto times = [](int64_t x, int64_t y, Rounding rule) { return rounding_shift(x * y, 15, rule); };
+    const int64_t x = (a - input.zero_point) * 128;
+    const auto [multiplier, exponent] = of_gate;
+    int64_t gate = times(saturated(x << std::max(exponent - 1, 0)), multiplier, Rounding::half_up);
+    gate = exponent > 0 ? saturated(2 * gate) : rounding_shift(gate, -exponent, Rounding::half_away);
+    const int64_t gated =
+        times((gate + 32768) >> 1, times(x, of_output.first, Rounding::half_up), Rounding::toward_zero);
+    return rounding_shift(gated, std::max(0, -of_output.second), Rounding::half_away) + output.zero_point;
+  };
+}
+
+/// LiteRT's fully connected kernel rounds a product of doubles. Of the 31-bit multipliers beside each ratio, this takes
+/// one that steps to each level at the same sum.
+OutputStage stage_like_doubles(std::span<const double> ratios) {
+  OutputStage stage = stage_for(ratios, find_row(kArithmetics, "tflite"));
+  stage.product = Product::exact;
+  for (size_t c = 0; c < ratios.size(); ++c) {
+    const auto agrees = [&](int64_t multiplier) {
+      for (int level = 0; level < 255; ++level) {
+        const int64_t edge = std::min<int64_t>(round_real((level + 0.5) / ratios[c], Rounding::floor), INT32_MAX - 1);
+        for (const int64_t sum : {edge, edge + 1}) {
+          if (rounding_shift(sum * multiplier, stage.shift[c], stage.rounding) !=
+              std::llround(static_cast<double>(sum) * ratios[c]))
+            return false;
+        }
+      }
+      return true;
+    };
+    const int64_t nearest = stage.multiplier[c];
+    for (const int64_t tried : {nearest, nearest - 1, nearest + 1}) {
+      if (!std::in_range<int32_t>(tried) || tried < 0 || !agrees(tried)) continue;
+      stage.multiplier[c] = static_cast<int32_t>(tried);
+      break;
+    }
+  }
+  return stage;
+}
+
+class TfliteRuntime final : public Runtime {
+ public:
+  explicit TfliteRuntime(std::optional<Product> product)
+      : forced_(product), product_(product.value_or(Product::gemmlowp)) {}
+
+  std::string_view name() const override { return product_ == Product::exact ? "tflite_single" : "tflite"; }
+
+  double gain(float input_scale, float weight_scale, bool is_dense) const override {
+    return is_dense ? input_scale * weight_scale : double{input_scale} * weight_scale;
+  }
+
+  OutputStage stage(const Sums& sums, const Grid& output) const override {
+    if (sums.form == Sums::Form::dense && !forced_) return stage_like_doubles(sums.ratios(output));
+    if (sums.form != Sums::Form::average) return stage_for(sums.ratios(output), find_row(kArithmetics, name()));
+    // MEAN divides the multiplier by the count, and truncates.
+    OutputStage stage = stage_for(std::vector<double>(sums.gains.size(), double{sums.input.scale()} / output.scale()),
+                                  find_row(kArithmetics, name()));
+    const int cells = sums.layer.window.taps();
+    const int extra = std::min(std::ilogb(cells), 62 - stage.shift[0]);
+    for (int32_t& multiplier : stage.multiplier)
+      multiplier = static_cast<int32_t>((int64_t{multiplier} << extra) / cells);
+    for (int32_t& shift : stage.shift) shift += extra;
+    return stage;
+  }
+
+  std::optional<Layer> average(const Sums& sums, const Grid&) const override {
+    if (sums.average == Average::over_picture) return std::nullopt;
+    Layer layer = sums.layer;
+    layer.op = &ops::mean;
+    return layer;
+  }
+
+  Kernel kernel(const Operation& operation, const Grid& first, const Grid& second, const Grid& output) const override {
+    using enum Operation::Kind;
+    if (operation.kind == add || operation.kind == subtract)
+      return tflite_add(operation.kind == add ? 1 : -1, first, second, output, product_);
+    if (operation.kind == Operation::Kind::multiply) {
+      return [=, rescale = Rescaler(first.scale() * second.scale() / output.scale(), product_)](int64_t a, int64_t b) {
+        return rescale((a - first.zero_point) * (b - second.zero_point)) + output.zero_point;
+      };
+    }
+    if (operation.activation == Activation::hard_swish) return tflite_hard_swish(first, output);
+    if (needs_table(operation.activation)) {
+      return [=](int64_t a, int64_t) {
+        return round_real(operation(first.real(a, 0), 0.0F) * (1 / output.scale()), Rounding::half_away) +
+               output.zero_point;
+      };
+    }
+    // QUANTIZE divides the scales as doubles, and the activations as floats.
+    const bool copies = operation.kind == Operation::Kind::activate && operation.activation == Activation::linear;
+    const Rescaler positive(copies ? double{first.scale()} / output.scale() : first.scale() / output.scale(), product_);
+    const Rescaler negative =
+        operation.slope == 1 ? positive : Rescaler(first.scale() * operation.slope / output.scale(), product_);
+    return [=](int64_t a, int64_t) {
+      return (a < first.zero_point ? negative : positive)(a - first.zero_point) + output.zero_point;
+    };
+  }
+
+  void softmax(const Grid& input, float sharpness, const Grid& output, Layer& layer) const override {
+    require(std::abs(output.scale() * 256 - 1) < 1e-3 && output.zero_point == output.lowest(),
+            "its output must count 256ths");
+    // Differences have 26 fraction bits, and those that could leave the other 5 count as nothing.
+    const double factor = std::min(std::ldexp(double{sharpness} * input.scale(), 26), 0x1p30 - 1);
+    require(factor > 1, "its input's scale is too fine");
+    const int lift = kGemmlowpBits - normalized_multiplier(factor, kGemmlowpBits).second;
+    const Rescaler rescale(factor, product_);
+    layer.op = &ops::softmax;
+    for (int below = 0; below < 256; ++below)
+      layer.constants.push_back(below <= (31 << 26) >> lift ? static_cast<double>(fixed_exponential(rescale(-below)))
+                                                            : 0);
+  }
+
+ private:
+  std::optional<Product> forced_;
+  Product product_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> tflite_runtime(std::optional<Product> product) {
+  return std::make_unique<TfliteRuntime>(product);
+}
+
+}  // namespace goldvec::importing

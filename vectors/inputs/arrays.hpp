@@ -1,0 +1,20 @@
+// The files that hold inputs as numbers.
+#pragma once
+
+#include <functional>
+
+#include "goldvec/sim/support/files.hpp"
+#include "goldvec/vectors/exchange/formats/npy.hpp"
+
+namespace goldvec {
+
+using InputArray = NpyArray<float>;
+using ShapeTest = std::function<bool(std::span<const size_t>)>;
+
+/// Lines of numbers, parted by commas, semicolons, tabs or spaces, under any title or headings.
+InputArray parse_number_rows(std::string_view text);
+
+/// The dataset `name`, or if that is empty the only one whose shape `fits`.
+InputArray read_hdf5_array(const fs::path& path, const std::string& name, const ShapeTest& fits);
+
+}  // namespace goldvec

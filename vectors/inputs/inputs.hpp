@@ -1,0 +1,24 @@
+#pragma once
+
+#include "goldvec/sim/image/samples.hpp"
+
+namespace goldvec {
+
+/// What inputs must fit.
+struct InputSpec {
+  Shape shape;
+  AxisOrder order;
+  /// Of a model: an array of exactly this type holds its input bytes.
+  std::optional<ByteType> bytes{};
+
+  static InputSpec of(const Network& network) { return {network.input().shape, network.intake.order}; }
+  static InputSpec of(const Model& model) {
+    return {model.input().shape, model.intake.order, model.input().quantization};
+  }
+};
+
+/// Pictures; npy, HDF5, CSV and .dat files of one input or many; and folders of either. "FILE.h5:/PATH" names one of a
+/// file's datasets.
+Samples read_inputs(std::span<const fs::path> paths, const InputSpec& spec);
+
+}  // namespace goldvec
