@@ -6,7 +6,7 @@ import pytest
 
 # The tests already run one to a core.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "onnx_files")
 
 from harness import BUILD, SHAPES, make_vectors  # noqa: E402
 

@@ -32,6 +32,30 @@ TEST_CASE("The ten rounding rules give their published values", "[sim]") {
   }
 }
 
+TEST_CASE("Real values round as shifted integers do", "[sim]") {
+  for (const Rounding rule : all_values<Rounding>()) {
+    for (int64_t value = -300; value <= 300; ++value)
+      REQUIRE(round_real(std::ldexp(value, -6), rule) == rounding_shift(value, 6, rule));
+  }
+  CHECK(round_real(1e-30, Rounding::ceil) == 1);
+}
+
+TEST_CASE("Products that are rounded early give their runtimes' published values", "[sim]") {
+  OutputStage stage = plain_stage(32);
+  stage.multiplier = stage.negative_multiplier = {1 << 30};
+  stage.product = Product::gemmlowp;
+  stage.rounding = Rounding::half_away;
+  for (const auto& [sum, byte] : {std::pair{1, 1}, {5, 2}, {10, 3}, {-2, -1}, {-6, -2}, {-10, -3}})
+    CHECK(apply_stage(stage, 0, sum) == byte);
+  // 585 times the float nearest to 1/90 is a little over 6.5, and as a float is 6.5.
+  stage = plain_stage(30);
+  stage.multiplier = {11930465};
+  stage.rounding = Rounding::half_even;
+  CHECK(apply_stage(stage, 0, 585) == 7);
+  stage.product = Product::float32;
+  CHECK(apply_stage(stage, 0, 585) == 6);
+}
+
 TEST_CASE("Overflow follows rounding", "[sim]") {
   constexpr std::array kHalves{255, 400, -256, -400};
   const std::map<Overflow, std::array<int, 4>> expected{{Overflow::wrap, {-128, -56, -128, 56}},

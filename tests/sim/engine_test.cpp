@@ -41,6 +41,30 @@ TEST_CASE("The engine equals the reference on random layers", "[engine]") {
   }
 }
 
+TEST_CASE("The engine equals the reference under other runtimes' products", "[engine]") {
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    INFO("seed " << seed);
+    RandomCase made = random_window_layer(seed);
+    OutputStage& stage = made.model.layers[1].stage;
+    Random random(seed);
+    stage.product = random.pick(all_values<Product>());
+    if (!random.one_in(3))
+      stage.rounding = stage.product == Product::gemmlowp ? Rounding::half_away : Rounding::half_even;
+    // TFLite's multipliers fill 31 bits.
+    const bool widens = stage.product == Product::gemmlowp && stage.activation_place == Place::before;
+    for (size_t c = 0; c < stage.shift.size(); ++c) {
+      const int extra = widens ? std::min(30 - std::ilogb(std::max(1, stage.multiplier[c])), 50 - stage.shift[c]) : 0;
+      stage.multiplier[c] <<= extra;
+      stage.negative_multiplier[c] <<= extra;
+      stage.shift[c] += extra;
+      if (stage.product == Product::exact && stage.bias_place == Place::before)
+        stage.bias_fraction.push_back(random.between(0, (1 << 24) - 1));
+    }
+    validate(made.model);
+    require_all_paths_match(made.model, made.input);
+  }
+}
+
 TEST_CASE("The engine equals the reference on random networks, fused or not", "[engine]") {
   for (uint64_t seed = 0; seed < 120; ++seed) {
     INFO("seed " << seed);

@@ -49,6 +49,10 @@ double worst_relative_error(const Network& network, const Arithmetic& arithmetic
   return worst;
 }
 
+double allowed_error(const Arithmetic& arithmetic) {
+  return arithmetic.fix_points ? 0.3 : arithmetic.activations == Symmetry::symmetric ? 0.15 : 0.08;
+}
+
 }  // namespace
 
 TEST_CASE("Every description of hardware gives a model close to the float network", "[sim]") {
@@ -66,7 +70,9 @@ TEST_CASE("Every description of hardware gives a model close to the float networ
     for (Arithmetic arithmetic : kArithmetics) {
       INFO(arithmetic.name << " " << i);
       changes[i](arithmetic);
-      CHECK(worst_relative_error(network, arithmetic) < (arithmetic.name == "scaled" ? 0.08 : 0.15));
+      if (arithmetic.product == Product::float32)
+        arithmetic.multiplier_bits = std::min(arithmetic.multiplier_bits, kFloatBits);
+      CHECK(worst_relative_error(network, arithmetic) < allowed_error(arithmetic));
     }
   }
 }
@@ -89,6 +95,27 @@ TEST_CASE("The shift arithmetic has no multiplier but the leaky slope, and no ze
   }
 }
 
+TEST_CASE("Under dpu every tensor, filter bank and bias has one fix point", "[sim]") {
+  const Network network = every_layer_network();
+  const auto is_one_power_of_two = [](const std::vector<double>& values) {
+    return values == std::vector(values.size(), std::ldexp(1, std::ilogb(values[0])));
+  };
+  for (const Layer& layer :
+       quantize(network, Samples::generated(network.input().shape), {find_row(kArithmetics, "dpu")}).layers) {
+    INFO(layer.name);
+    CHECK((layer.quantization.zero_point == 0 && is_one_power_of_two(layer.quantization.scales)));
+    if (!layer.is(ops::conv)) continue;
+    const OutputStage& stage = layer.stage;
+    CHECK(is_one_power_of_two(layer.weights.scales));
+    CHECK(stage.multiplier == std::vector(stage.shift.size(), 1));
+    const auto bits =
+        static_cast<uint32_t>(std::accumulate(stage.bias.begin(), stage.bias.end(), 1 << 30, std::bit_or{}));
+    for (const int32_t bias : stage.bias) CHECK(std::in_range<int8_t>(bias >> std::countr_zero(bits)));
+    if (stage.activation == Activation::leaky)
+      CHECK(std::ldexp(stage.negative_multiplier[0], -stage.negative_shift) == 26.0 / 256);
+  }
+}
+
 TEST_CASE("Dead filters and all-zero layers quantize sanely", "[sim]") {
   Network network = every_layer_network();
   std::fill_n(network.layers[1].weights.data(), 54, 0.0F);
@@ -96,7 +123,8 @@ TEST_CASE("Dead filters and all-zero layers quantize sanely", "[sim]") {
   network.layers[1].bias[1] = 2;
   network.layers[2].weights.fill(0);
   network.layers[2].bias.assign(16, 0);
-  for (const Arithmetic& arithmetic : kArithmetics) CHECK(worst_relative_error(network, arithmetic) < 0.15);
+  for (const Arithmetic& arithmetic : kArithmetics)
+    CHECK(worst_relative_error(network, arithmetic) < std::max(0.15, allowed_error(arithmetic)));
 }
 
 }  // namespace goldvec::testing

@@ -53,13 +53,26 @@ def overflow(value, rule, signed):
     return value.clip(-127 if signed and rule == "symmetric" else lowest, lowest + 255)
 
 
+def multiply(stage, total, multiplier, shift):
+    rule = getattr(stage, "product", "exact")
+    if rule == "float32":
+        return (total.astype(np.float32) * multiplier.astype(np.float32)).astype(np.int64)
+    early = np.minimum(shift, 31) * (rule == "gemmlowp")
+    return (round_shift(total * multiplier, early, "half_up") << early) + (
+        getattr(stage, "bias_fraction", 0) * multiplier >> 24
+    )
+
+
 def scale(stage, total, rounding=round_shift):
     """The output stage, up to but not including the zero point."""
     if stage.bias_place == "before":
         total = total + stage.bias
-    value = rounding(total * stage.multiplier, stage.shift, stage.rounding)
+    if getattr(stage, "bias_wraps", False):
+        total = np.int64(total.astype(np.int32))
+    value = rounding(multiply(stage, total, stage.multiplier, stage.shift), stage.shift, stage.rounding)
     if stage.activation_place == "before":
-        leaked = rounding(total * stage.negative_multiplier, stage.shift + stage.negative_shift, stage.rounding)
+        shift = stage.shift + stage.negative_shift
+        leaked = rounding(multiply(stage, total, stage.negative_multiplier, shift), shift, stage.rounding)
         return np.where(total < 0, leaked, value)
     if stage.bias_place == "after":
         value = value + stage.bias
@@ -98,6 +111,37 @@ def accumulate(layer, inputs):
     return centred[0] * first + centred[1] * second
 
 
+def mean(layer, x):
+    cells = windows(layer, np.ones_like(x), 0).sum((2, 3))
+    if layer.op == "mean":
+        total = windows(layer, x, 0).sum((2, 3))
+        return np.sign(total) * ((abs(total) + cells // 2) // cells)
+    scale, counts_padding = np.float32(layer.constants)
+    terms = windows(layer, np.float32(x - layer.sources[0].zero_point) * scale, 0)
+    total = sum(terms[:, :, row, column] for row, column in np.ndindex(*layer.window))
+    level = total / np.float32(np.prod(layer.window) if counts_padding else cells) / np.float32(layer.scales)
+    return overflow(np.int64(np.rint(level + np.float32(layer.zero_point))), "saturate", layer.signed)
+
+
+def softmax(layer, x):
+    powers = layer.constants[x.max(2, keepdims=True) - x]
+    if layer.op == "softmax_float32":
+        shares = np.rint(powers * layer.constants[256] / np.float32(powers).cumsum(2)[..., -1:])
+        return overflow(np.int64(shares) + layer.zero_point, "saturate", layer.signed)
+
+    def times(a, b):
+        return round_shift(a * b, 31, "half_up")
+
+    total = round_shift(np.int64(powers), 12, "half_away").sum(2, keepdims=True)
+    width = np.int64(np.frexp(total)[1])
+    half = (total << 32 - width) // 2
+    guess = round(48 / 17 * 2**29) + times(half, round(-32 / 17 * 2**29))
+    for _ in range(3):
+        guess += 4 * times(guess, 2**29 - times(half, guess))
+    shares = round_shift(times(np.minimum(2 * guess, 2**31 - 1), np.int64(powers)), width + 3, "half_away")
+    return overflow(shares - 128 * layer.signed, "saturate", layer.signed)
+
+
 def compute(layer, inputs):
     x = inputs[0]
     if hasattr(layer, "stage"):
@@ -108,6 +152,13 @@ def compute(layer, inputs):
         return np.concatenate([np.split(each, layer.groups, 2)[layer.group] for each in inputs], 2)
     if layer.op == "upsample":
         return x.repeat(layer.stride[0], 0).repeat(layer.stride[1], 1)
+    if layer.op == "shuffle":
+        return x.ravel()[layer.origins].reshape(layer.shape)
+    if layer.op == "lookup":
+        rows = layer.table.reshape(-1, 256)
+        return rows[inputs[1] % 256 if len(inputs) == 2 else np.arange(len(rows)), x % 256]
+    if layer.op.startswith(("mean", "softmax")):
+        return (mean if layer.op.startswith("mean") else softmax)(layer, x)
     assert layer.op == "reorg"
     step, (height, width, _) = layer.stride[0], x.shape
     phases = x.transpose(2, 0, 1).reshape(-1, height, step, width, step).transpose(2, 4, 0, 1, 3)

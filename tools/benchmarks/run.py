@@ -1,12 +1,14 @@
 """Times goldvec and its peers in turn, and prints medians and ratios as Markdown tables."""
 
 import argparse
+import logging
 import os
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import engine_table
+import import_table
 import onnxruntime
 import simulator_table
 import workflow_table
@@ -17,12 +19,14 @@ TABLES = {
     "context": engine_table.against_other_runtimes,
     "python": engine_table.python_against_cpp,
     "simulators": simulator_table.against_simulators,
+    "imports": import_table.against_own_runtimes,
     "commands": workflow_table.whole_commands,
     "eval": workflow_table.evaluation,
 }
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--networks", default="", help="only the networks whose name matches this expression")

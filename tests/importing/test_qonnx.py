@@ -1,0 +1,130 @@
+import goldvec
+import numpy as np
+import pytest
+from onnx_files import Graph, assert_export_gives_the_same, assert_same_layers, channels_last, named_layers
+from qonnx.core.modelwrapper import ModelWrapper
+from qonnx.core.onnx_exec import execute_onnx
+from qonnx.transformation.infer_shapes import InferShapes
+from real_inputs import cifar
+
+DOMAIN = "qonnx.custom_op.general"
+
+
+def execute(path, batch):
+    """Every tensor, for each input of the batch."""
+    model = ModelWrapper(str(path))
+    for node in model.graph.node:
+        node.domain = node.domain and DOMAIN
+    del model.graph.value_info[:]
+    model.graph.output[0].type.tensor_type.ClearField("shape")
+    model.set_tensor_shape(model.graph.input[0].name, list(batch.shape))
+    model = model.transform(InferShapes())
+    tensors = execute_onnx(model, {model.graph.input[0].name: batch}, return_full_exec_context=True)
+    return [
+        {name: value[index : index + 1] for name, value in tensors.items() if np.shape(value)[:1] == (len(batch),)}
+        for index in range(len(batch))
+    ]
+
+
+def test_resnet8_equals_the_executor_and_gets_178_right(data):
+    path = data / "dense/small-cnn/resnet8_qonnx.onnx"
+    model = goldvec.import_model(path)
+    pictures, classes = cifar(data)
+    right = 0
+    for picture, label, theirs in zip(
+        pictures, classes, execute(path, np.float32(pictures.transpose(0, 3, 1, 2) / 255)), strict=True
+    ):
+        assert_same_layers(model, model.run_all(picture), theirs)
+        right += model.detect(picture, top=1)[0].class_index == label
+    assert right == 178
+    assert len(named_layers(model)) == len(model.layers)
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+def test_the_jet_tagger_equals_the_executor(data, calibrated):
+    """The file quantizes neither its input nor its logits. So the executor gets the rounded input, and the logits are
+    compared as sums."""
+    path = data / "dense/jet-tagger/qkeras_jettagging.onnx"
+    inputs = np.random.default_rng(0).normal(size=(500, 16)).astype(np.float32) / 2
+    model = goldvec.import_model(path, inputs if calibrated else None)
+    first, *_, hidden, last = model.layers
+    assert first.scales[0] == (1 / 64 if calibrated else 1 / 16)
+    rounded = np.float32(model.preprocess(inputs) * first.scales)
+    for x, theirs in zip(rounded, execute(path, rounded), strict=True):
+        ours = model.run_all(x)
+        logits = theirs[last.source_tensor][0]
+        sums = model.run_layer(last.name, [ours[hidden.name]], accumulators=True).ravel()
+        np.testing.assert_array_equal((sums + last.bias) / 2**11, logits)
+        theirs[last.source_tensor] = np.float32(np.round(logits / last.scales) * last.scales)
+        assert_same_layers(model, ours, theirs)
+
+
+def quant(g, tensor, scale, bits, zero_point=0.0, signed=1, narrow=0, mode="ROUND"):
+    return g.Quant(
+        tensor,
+        np.float32(scale),
+        zero_point,
+        float(bits),
+        signed=signed,
+        narrow=narrow,
+        rounding_mode=mode,
+        domain=DOMAIN,
+    )
+
+
+@pytest.mark.parametrize("mode", ["ROUND", "CEIL", "FLOOR", "UP", "DOWN", "HALF_UP", "HALF_DOWN"])
+def test_every_width_and_rounding_mode_equals_the_executor(mode, tmp_path):
+    """Every constant is a short binary fraction, so the executor's floats are exact."""
+    g = Graph([1, 3, 8, 6], opset=13)
+
+    def weights(bits, *shape, scale=2**-3, **options):
+        return quant(g, g.weights(*shape) * 2, scale, bits, **options)
+
+    def sixty_fourths(*shape):
+        return np.float32(g.random.integers(-64, 64, shape) / 64)
+
+    x = quant(g, g.Mul(g.Sub("x", sixty_fourths(3, 1, 1)), 2.0), 2**-3, 6, 3.0, narrow=1, mode=mode)
+    scales = np.float32(2.0 ** -g.random.integers(3, 5, (8, 1, 1, 1)))
+    a = quant(
+        g,
+        g.Relu(g.Conv(x, weights(4, 8, 3, 3, 3, scale=scales, narrow=1), pads=[1] * 4)),
+        2**-2,
+        5,
+        1.0,
+        signed=0,
+        mode=mode,
+    )
+    gains = np.float32([1, -1, 0.5, -2, 0, 1, 2, 1])
+    normed = g.BatchNormalization(
+        g.Conv(a, weights(2, 8, 8, 1, 1)),
+        gains,
+        sixty_fourths(8) / 8,
+        sixty_fourths(8),
+        np.ones(8, np.float32),
+        epsilon=0.0,
+    )
+    b = quant(g, g.LeakyRelu(normed, alpha=0.25), 2**-4, 8, narrow=1, mode=mode)
+    total = quant(g, g.Relu(g.Add(a, b)), 2**-1, 3, signed=0, narrow=1, mode=mode)
+    signs = g.BipolarQuant(
+        g.Conv(total, g.BipolarQuant(g.weights(4, 8, 1, 1), 0.25, domain=DOMAIN)), 0.5, domain=DOMAIN
+    )
+    joined = quant(
+        g,
+        g.MaxPool(g.Concat(signs, g.Conv(b, weights(8, 3, 8, 1, 1)), axis=1), kernel_shape=[2, 2]),
+        2**-3,
+        7,
+        mode=mode,
+    )
+    mean = quant(g, g.AveragePool(joined, kernel_shape=[2, 2], strides=[2, 2]), 2**-3, 6, mode=mode)
+    unsigned = weights(3, 42, 5, zero_point=4.0, signed=0)
+    quant(g, g.Add(g.MatMul(g.Flatten(mean), unsigned), quant(g, g.weights(5), 2**-9, 16)), 2**-4, 8, -5.0, mode=mode)
+    path = g.save(tmp_path / "every.onnx")
+    model = goldvec.import_model(path)
+    assert any(layer.bias_fraction.any() for layer in model.layers)
+    assert "add" in [layer.op for layer in model.layers]
+    inputs = np.float32(np.round(g.inputs(100)[:, 0] * 32) / 32)
+    for x, theirs in zip(channels_last(inputs), execute(path, inputs), strict=True):
+        ours = model.run_all(x)
+        assert_same_layers(model, ours, theirs)
+    np.testing.assert_equal(model.run_all(x, engine="reference"), ours)
+    assert_export_gives_the_same(model, ours, tmp_path / "out.onnx")
