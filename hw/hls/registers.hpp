@@ -1,75 +1,10 @@
-// The AXI-Lite register map. docs/pynq.md describes each field.
+// The values of the AXI-Lite registers. docs/pynq.md describes each field.
 #pragma once
 
-#include <stdint.h>
+#include "register_map.hpp"
 
 namespace goldvec {
 namespace pl {
-
-enum Register {
-  kMode,
-  kCounts,
-  kInputSize,
-  kPadding,
-  kOutputSize,
-  kKernelSize,
-  kStride,
-  kZeroPoints,
-  kTileSize,
-  kRegisterCount
-};
-
-/// The pragmas in accelerator.cpp pin the same offsets.
-constexpr uint32_t offset_of(int index) { return 0x20 + 8 * index; }
-
-struct Field {
-  Register in;
-  int first_bit;
-  int bits;
-};
-
-constexpr Field kPool{kMode, 0, 1};
-constexpr Field kInputUnsigned{kMode, 1, 1};
-constexpr Field kOutputUnsigned{kMode, 2, 1};
-constexpr Field kLateBias{kMode, 3, 1};
-constexpr Field kLateActivation{kMode, 4, 1};
-constexpr Field kUseTable{kMode, 5, 1};
-constexpr Field kOverflow{kMode, 6, 2};
-constexpr Field kRounding{kMode, 8, 4};
-constexpr Field kFusePool{kMode, 12, 1};
-constexpr Field kPairColumns{kMode, 13, 1};
-constexpr Field kNegativeShift{kMode, 16, 6};
-constexpr Field kGroupBlocks{kMode, 24, 8};
-constexpr Field kOutputBlocks{kCounts, 0, 16};
-constexpr Field kInputBlocks{kCounts, 16, 16};
-constexpr Field kInputRows{kInputSize, 0, 16};
-constexpr Field kInputColumns{kInputSize, 16, 16};
-constexpr Field kPadTop{kPadding, 0, 16};
-constexpr Field kPadLeft{kPadding, 16, 16};
-constexpr Field kOutputRows{kOutputSize, 0, 16};
-constexpr Field kOutputColumns{kOutputSize, 16, 16};
-constexpr Field kKernelRows{kKernelSize, 0, 16};
-constexpr Field kKernelColumns{kKernelSize, 16, 16};
-constexpr Field kStrideY{kStride, 0, 16};
-constexpr Field kStrideX{kStride, 16, 16};
-constexpr Field kPadByte{kZeroPoints, 0, 8};
-constexpr Field kOutputZeroByte{kZeroPoints, 8, 8};
-constexpr Field kTileRows{kTileSize, 0, 16};
-constexpr Field kTileColumns{kTileSize, 16, 16};
-
-enum RoundingCode {
-  kFloor,
-  kCeil,
-  kTowardZero,
-  kAwayFromZero,
-  kHalfUp,
-  kHalfDown,
-  kHalfAway,
-  kHalfToZero,
-  kHalfEven,
-  kHalfOdd
-};
-enum OverflowCode { kSaturate, kSymmetric, kWrap };
 
 struct Registers {
   uint32_t words[kRegisterCount];

@@ -67,7 +67,7 @@ class Bench {
       require(!parameters.empty() && parameters.size() <= 8 * memory_.size(), "parameters.bin is missing or too long");
       std::memcpy(memory_.data(), parameters.data(), parameters.size());
     } else if (command == "write") {
-      registers_.at((numbers.at(0) - pl::offset_of(0)) / 8) = static_cast<uint32_t>(numbers.at(1));
+      registers_.at(pl::index_of(static_cast<uint32_t>(numbers.at(0)))) = static_cast<uint32_t>(numbers.at(1));
     } else if (command == "start" || command == "host") {
       const Tensor& result = tensors_.at(numbers.at(0));
       if (command == "start" && (only_.empty() || only_ == result.name)) start_and_check(result);
