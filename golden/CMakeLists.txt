@@ -1,8 +1,12 @@
-goldvec_library(goldvec_golden)
-goldvec_precompile(goldvec_golden <nlohmann/json.hpp>)
-target_link_libraries(goldvec_golden PUBLIC goldvec_vectors goldvec_compiler)
+find_package(HDF5 REQUIRED COMPONENTS C CXX)
 
-# `deploy` hands out these files, so the program carries them. Those in `from` that match go to `to`.
+# The shim is compiled with each design that Verilator builds.
+goldvec_library(goldvec_golden EXCLUDE "^rtl/shim/")
+goldvec_precompile(goldvec_golden <nlohmann/json.hpp>)
+target_link_libraries(goldvec_golden PUBLIC goldvec_vectors goldvec_compiler PRIVATE HDF5::HDF5 ${CMAKE_DL_LIBS})
+
+# `deploy` hands out these files and `cosim` builds them, so the program carries them.
+# Those in `from` that match go to `to`.
 function(carry device from to)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/${from}/)
   file(GLOB paths CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/${from} ${ARGN})
@@ -17,6 +21,9 @@ endfunction()
 carry(pynq-z2 hw/hls hls/ *.?pp *.tcl)
 carry(pynq-z2 vectors/checkers hls/ *.hpp)
 carry(pynq-z2 hw/pynq "" *.tcl goldvec_pynq/*.py)
+carry(pynq-z2 hw/rtl rtl/ *.sv)
+carry(core hw/rtl "" *.sv)
+carry(shim golden/rtl/shim "" *.?pp)
 carry(vek280 hw/aie aie/ gemm.hpp kernels.hpp output_stage.hpp)
 carry(vek280 hw/aie "" Makefile)
 carry(vek280 hw/standins/aie standins/ *.h */*.hpp */*/*.hpp)

@@ -14,24 +14,22 @@ Observed::Defect protocol_defect(const std::string& message) {
           {{"protocol", "The kernel broke a rule of its interface, which on a device would hang or be undefined."}}};
 }
 
-/// Empty if the target has no schedule of its own, or must leave a layer to its host; layers then run in turn.
-DeviceNetwork try_deploy(const Target& target, const Model& model) {
+/// Absent if the target has no schedule of its own, or must leave a layer to its host; layers then run in turn.
+std::optional<DeviceNetwork> try_deploy(const Target& target, const Model& model) {
   try {
-    return target.deploy != nullptr ? target.deploy(model) : nullptr;
+    return target.deploy ? std::optional(target.deploy(model)) : std::nullopt;
   } catch (const compiler::Unsupported&) {
-    return {};
+    return std::nullopt;
   }
 }
 
-void run_deployed(const DeviceNetwork& network, const Case& golden, std::span<std::optional<Observed>> observed,
-                  std::span<std::optional<int64_t>> cycles) {
+void run_deployed(const DeviceNetwork& network, const Case& golden, std::span<std::optional<Observed>> observed) {
   std::vector<DeviceOutput> outputs;
   for (const Tensor& tensor : golden.tensors) outputs.push_back({outputs.empty() ? tensor : complement(tensor)});
-  network(outputs);
+  network.run(outputs);
   for (size_t i = 1; i < outputs.size(); ++i) {
-    observed[i] = {.tensor = std::move(outputs[i].tensor), .prefilled = true};
+    observed[i] = {.tensor = std::move(outputs[i].tensor), .prefilled = true, .cycles = outputs[i].cycles};
     if (!outputs[i].violation.empty()) observed[i]->defect = protocol_defect(outputs[i].violation);
-    cycles[i] = outputs[i].cycles;
   }
 }
 
@@ -39,7 +37,10 @@ Observed run_on(const DeviceLayer& device, const Model& model, int index, const 
   if (!device) return {reference::run_layer(model, index, inputs)};
   Observed observed{.tensor = complement(golden), .prefilled = true};
   try {
-    const DeviceTrace trace = device(inputs, observed.tensor);
+    DeviceTrace trace = device(inputs, observed.tensor);
+    observed.cycles = trace.cycles;
+    observed.stream = std::move(trace.stream);
+    observed.layout = trace.layout;
     const size_t wrong =
         std::mismatch(golden.data(), golden.data() + golden.size(), observed.tensor.data()).first - golden.data();
     observed.note = trace.wrong_inside.empty() && wrong < golden.size() && trace.blame
@@ -55,6 +56,90 @@ Observed run_on(const DeviceLayer& device, const Model& model, int index, const 
   return observed;
 }
 
+/// A target made ready for the layers that the options and the cases need.
+class Runner {
+ public:
+  Runner(const VectorFile& vectors, const Target& target, bool chained, std::optional<int> only,
+         std::span<const size_t> cases)
+      : vectors_(vectors),
+        model_(vectors.model()),
+        target_(target),
+        chained_(chained),
+        only_(only),
+        first_(chained ? 1 : only.value_or(1)),
+        last_(only.value_or(model_.size() - 1)),
+        network_(chained ? try_deploy(target, model_) : std::nullopt),
+        devices_(model_.size()),
+        refusals_(model_.size()) {
+    // With a deployed network, only a directed case runs its layer alone.
+    const auto runs_alone = [&](int layer) {
+      return !network_ || std::any_of(cases.begin(), cases.end(),
+                                      [&](size_t index) { return vectors.cases()[index].only_layer == layer; });
+    };
+    for_each_layer_in_parallel([&](int i) {
+      try {
+        if (runs_alone(i)) devices_[i] = target.prepare(model_, model_.layers[i]);
+      } catch (const compiler::Unsupported& reason) {
+        refusals_[i] = reason.what();
+      }
+    });
+  }
+
+  bool on_device(int layer) const { return network_ ? network_->on_device[layer] : devices_[layer] != nullptr; }
+  /// Why the device cannot run the layer, if it should.
+  const std::string& refusal(int layer) const { return refusals_[layer]; }
+
+  Case read_case(size_t index) const { return vectors_.read_case(index, chained_ ? std::nullopt : only_); }
+
+  std::vector<std::optional<Observed>> run(const Case& golden) const {
+    std::vector<std::optional<Observed>> observed(model_.size());
+    const auto run_layer = [&](int i) {
+      if (!golden.checks(i)) return;
+      Inputs inputs;
+      for (const int source : model_.layers[i].inputs)
+        inputs.push_back(chained_ && observed[source] ? &observed[source]->tensor : &golden.tensors[source]);
+      observed[i] = run_on(devices_[i], model_, i, inputs, golden.tensors[i]);
+      if (network_) observed[i]->cycles.reset();
+    };
+    if (network_ && !golden.only_layer) {
+      run_deployed(*network_, golden, observed);
+    } else if (chained_ || !target_.concurrent) {
+      for (int i = first_; i <= last_; ++i) run_layer(i);
+    } else {
+      for_each_layer_in_parallel(run_layer);
+    }
+    return observed;
+  }
+
+ private:
+  /// From the last layer back, since the late ones tend to be the long ones.
+  void for_each_layer_in_parallel(const std::function<void(int)>& task) const {
+    parallel_for(last_ - first_ + 1, [&](size_t i) { task(last_ - static_cast<int>(i)); });
+  }
+
+  const VectorFile& vectors_;
+  const Model& model_;
+  const Target& target_;
+  bool chained_;
+  std::optional<int> only_;
+  int first_, last_;
+  std::optional<DeviceNetwork> network_;
+  std::vector<DeviceLayer> devices_;
+  std::vector<std::string> refusals_;
+};
+
+/// Runs the first failure again while the target records it. Returns a note for the report.
+std::string record_failure(const VectorFile& vectors, const Target& target, bool chained, const Report& report) {
+  const LayerResult* wrong = report.first_wrong();
+  if (wrong == nullptr || !wrong->first) return "No layer failed, so no waveform was written.";
+  const int layer = vectors.model().find_layer(wrong->name);
+  const size_t index = vectors.find_case(wrong->first->case_name);
+  const Target recorder = target.recording(layer);
+  const Runner runner(vectors, recorder, chained, layer, {&index, 1});
+  runner.run(runner.read_case(index));
+  return fmt::format("The waveform is of {} in case {}.", wrong->name, wrong->first->case_name);
+}
+
 }  // namespace
 
 Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOptions& options) {
@@ -62,61 +147,33 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
   const Model& model = vectors.model();
   const std::optional<int> only = options.layer.empty() ? std::nullopt : std::optional(model.find_layer(options.layer));
   const int last = only.value_or(model.size() - 1);
-  const int first = options.chained ? 1 : only.value_or(1);
-  const size_t count = last - first + 1;
-
   const std::vector<size_t> picked = options.shard.pick(vectors.cases().size());
+  const Runner runner(vectors, target, options.chained, only, picked);
 
-  std::vector<DeviceLayer> devices(model.size());
-  std::vector<std::string> refusals(model.size());
-  parallel_for(count, [&](size_t i) {
-    try {
-      devices[last - i] = target.prepare(model, model.layers[last - i]);
-    } catch (const compiler::Unsupported& reason) {
-      refusals[last - i] = reason.what();
-    }
-  });
   std::map<int, LayerResult> results;
   bool on_device = false;
   for (int i = only.value_or(1); i <= last; ++i) {
     if (std::none_of(picked.begin(), picked.end(), [&](size_t index) { return vectors.cases()[index].checks(i); }))
       continue;
-    results[i] = start_result(model.layers[i], devices[i] ? target.name : kHost);
-    if (!refusals[i].empty()) results[i].note = fmt::format("{} cannot run it exactly: {}", target.name, refusals[i]);
-    on_device = on_device || devices[i];
+    results[i] = start_result(model.layers[i], runner.on_device(i) ? target.name : kHost);
+    if (!runner.refusal(i).empty())
+      results[i].note = fmt::format("{} cannot run it exactly: {}", target.name, runner.refusal(i));
+    on_device = on_device || runner.on_device(i);
   }
   require(on_device, "{} runs none of these layers, so nothing would be checked{}{}", target.name,
-          refusals[last].empty() ? "" : ": ", refusals[last]);
+          runner.refusal(last).empty() ? "" : ": ", runner.refusal(last));
 
   Judge judge(vectors, options.chained ? Judge::Feed::chained : Judge::Feed::golden, results);
-
-  const DeviceNetwork deployed = options.chained ? try_deploy(target, model) : nullptr;
-  std::vector<std::optional<int64_t>> cycles(model.size());
   Progress progress("cases", picked.size());
   for (const size_t index : picked) {
     progress.step();
     if (only && !vectors.cases()[index].checks(*only)) continue;
-    const Case golden = vectors.read_case(index, options.chained ? std::nullopt : only);
-    std::vector<std::optional<Observed>> observed(model.size());
-    const auto run = [&](int i) {
-      if (!golden.checks(i)) return;
-      Inputs inputs;
-      for (const int source : model.layers[i].inputs)
-        inputs.push_back(options.chained && observed[source] ? &observed[source]->tensor : &golden.tensors[source]);
-      observed[i] = run_on(devices[i], model, i, inputs, golden.tensors[i]);
-    };
-    if (deployed && !golden.only_layer) {
-      run_deployed(deployed, golden, observed, cycles);
-    } else if (options.chained || !target.concurrent) {
-      for (int i = first; i <= last; ++i) run(i);
-    } else {
-      parallel_for(count, [&](size_t i) { run(last - static_cast<int>(i)); });
-    }
-    judge.add_case(index, golden, observed);
+    const Case golden = runner.read_case(index);
+    judge.add_case(index, golden, runner.run(golden));
   }
   Report report = judge.finish(std::string(target.name));
-  for (LayerResult& layer : report.layers) layer.cycles = cycles[model.find_layer(layer.name)];
   if (!target.note.empty()) report.notes.push_back(target.note);
+  if (target.recording) report.notes.push_back(record_failure(vectors, target, options.chained, report));
   return report;
 }
 

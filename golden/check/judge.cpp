@@ -85,6 +85,7 @@ void Judge::judge(Record& record, int index, size_t case_index, const Case& gold
   const bool inputs_right = device_inputs == inputs_of(layer, golden.tensors);
   LayerResult& result = record.result;
   result.elements += std::ssize(expected);
+  if (!result.cycles) result.cycles = observed.cycles;
   if (!observed.defect && identical(actual, expected)) {
     if (inputs_right) record.passed_cases.push_back(case_index);
     return;
@@ -108,7 +109,8 @@ void Judge::judge(Record& record, int index, size_t case_index, const Case& gold
                 result.mismatches,
                 result.first,
                 observed.defect->causes,
-                errors};
+                errors,
+                result.cycles};
     record.defective = true;
     return;
   }

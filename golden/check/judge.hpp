@@ -14,6 +14,7 @@ struct Observed {
   Layout layout{Layout::Kind::hwc};
   bool prefilled = false;
   std::string note{};  ///< shown if the layer is wrong in itself
+  std::optional<int64_t> cycles{};
 
   /// Why the output cannot be taken at face value. Its unreadable elements are set to differ from the golden ones.
   struct Defect {

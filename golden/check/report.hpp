@@ -38,7 +38,7 @@ struct LayerResult {
   /// Of the first failing case; for a layer that is wrong in itself, only its own errors.
   std::optional<ErrorMap> errors{};
 
-  /// Of the deployed schedule, where the target counts them. A fused layer's are in the one before.
+  /// Of the first case, where the target counts them. A fused layer's are in the one before.
   std::optional<int64_t> cycles{};
 
   /// The causes' ids, joined by '|'.

@@ -5,12 +5,6 @@
 namespace goldvec {
 namespace {
 
-struct SourceFile {
-  std::string_view device;
-  std::string_view path;
-  std::string_view contents;
-};
-
 // Made by golden/CMakeLists.txt.
 constexpr SourceFile kSourceFiles[] = {
 #include "deployed_sources.inc"
@@ -18,10 +12,16 @@ constexpr SourceFile kSourceFiles[] = {
 
 }  // namespace
 
+std::vector<SourceFile> carried_sources(std::string_view device) {
+  std::vector<SourceFile> files;
+  std::copy_if(std::begin(kSourceFiles), std::end(kSourceFiles), std::back_inserter(files),
+               [&](const SourceFile& file) { return file.device == device; });
+  return files;
+}
+
 void write_sources(std::string_view device, const fs::path& folder, Rendering& result) {
-  for (const SourceFile& file : kSourceFiles) {
+  for (const SourceFile& file : carried_sources(device)) {
     const fs::path path = folder / file.path;
-    if (file.device != device) continue;
     if (!fs::exists(path)) write_file(path, file.contents);
     if (read_file(path) != file.contents)
       result.json["notes"].push_back(

@@ -5,6 +5,15 @@
 
 namespace goldvec {
 
+struct SourceFile {
+  std::string_view device;
+  std::string_view path;
+  std::string_view contents;
+};
+
+/// The files that golden/CMakeLists.txt has put in the program under that name.
+std::vector<SourceFile> carried_sources(std::string_view device);
+
 /// Copies the sources that `device` needs out of the program. One that the user changed is kept, with a note in
 /// `result`.
 void write_sources(std::string_view device, const fs::path& folder, Rendering& result);

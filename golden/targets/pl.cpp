@@ -1,70 +1,72 @@
-#include "goldvec/golden/targets/pl_board.hpp"
-#include "goldvec/golden/targets/target.hpp"
-#include "goldvec/sim/ops/operator.hpp"
-#include "goldvec/sim/reference/reference.hpp"
+#include "goldvec/golden/targets/pl.hpp"
+
+#include "goldvec/hw/hls/accelerator.hpp"
 
 namespace goldvec {
+namespace pl {
 namespace {
 
-/// `output` arrives filled, and is left so if the protocol breaks.
-void run_start(pl::Board& board, const pl::Start& start, int layer, DeviceOutput& output) {
-  board.put(layer, output.tensor);
-  try {
-    output.cycles = pl::pl_cycles(board.run(start), {});
-    output.tensor = board.get(layer, shape_of(output.tensor));
-  } catch (const std::logic_error& violation) {
-    output.violation = violation.what();
-    board.put(layer, output.tensor);
-  }
+void fill_stream(Stream& stream, std::span<const uint64_t> words) {
+  for (const uint64_t& word : words) stream.write({word, 0xFF, 0xFF, &word == &words.back() ? 1U : 0U});
 }
 
-void run_schedule(const Model& model, const pl::Schedule& schedule, std::span<DeviceOutput> outputs) {
-  pl::Board board(schedule);
-  board.put(0, outputs[0].tensor);
-  auto step = schedule.steps.begin();
-  for (int i = 1; i < model.size(); ++i) {
-    const Layer& layer = model.layers[i];
-    if (step == schedule.steps.end() || step->layer != i) {
-      // Reading a view where the plan says it lies checks the plan.
-      if (layer.is(ops::route)) outputs[i].tensor = board.get(i, layer.shape);
-      continue;
-    }
-    if (step->start) {
-      run_start(board, *step->start, step->result, outputs[step->result]);
-    } else {
-      Activations held(model.size());
-      for (const int source : layer.inputs) held[source] = board.get(source, model.layers[source].shape);
-      outputs[i].tensor = reference::run_layer(model, i, inputs_of(layer, held));
-      board.put(i, outputs[i].tensor);
-    }
-    if (step->tap) {
-      run_start(board, *step->tap, i, outputs[i]);
-      board.write(step->after_tap);
-      // Only the deployed start counts.
-      outputs[i].cycles = std::exchange(outputs[step->result].cycles, 0);
-    }
-    ++step;
+std::vector<uint64_t> drain_stream(Stream& stream, size_t count) {
+  std::vector<uint64_t> words;
+  while (words.size() < count) {
+    const Beat beat = stream.read();
+    const bool last = words.size() + 1 == count;
+    if ((beat.last != 0) != last)
+      throw std::logic_error(last ? "the last result has no TLAST" : "TLAST came before the last result");
+    if (beat.keep != 0xFF) throw std::logic_error("a result's TKEEP is not all ones");
+    words.push_back(beat.data);
   }
+  return words;
+}
+
+std::unique_ptr<Board> make_hls_board(const Schedule& schedule, const Tensor& /*input*/) {
+  return std::make_unique<HlsBoard>(schedule);
 }
 
 }  // namespace
 
+Counts HlsBoard::simulate(const Start& start) {
+  write(start.writes);
+  Stream pixels("pixels");
+  Stream parameters("parameters");
+  Stream results("results");
+  fill_stream(pixels, gather(start.pixels));
+  fill_stream(parameters, gather(start.parameters));
+  const uint32_t* r = registers().words;
+  goldvec_accelerator(pixels, parameters, results, r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8]);
+  scatter(drain_stream(results, length_of(start.results)), start.results);
+  if (!pixels.empty() || !parameters.empty() || !results.empty()) throw std::logic_error("data was left in a stream");
+  const auto& clocks = hls::host::last_run();
+  Counts counts{clocks.at("store_outputs").now,
+                {clocks.at("load_cells").busy, clocks.at("load_weights").busy, clocks.at("run_array").busy,
+                 clocks.at("store_outputs").busy}};
+  for (const auto* chain : {&start.pixels, &start.parameters, &start.results}) {
+    counts.words += static_cast<int64_t>(length_of(*chain));
+    counts.descriptors += std::ssize(*chain);
+  }
+  return counts;
+}
+
+int64_t HlsBoard::run(const Start& start, int /*layer*/) {
+  return simulate(start).cycles + waiting_cycles(pipeline_of(start), {});
+}
+
+}  // namespace pl
+
 DeviceLayer prepare_pl(const Model& model, const Layer& layer) {
-  if (!layer.is(ops::conv) && !layer.is(ops::maxpool)) return {};
-  return [schedule = pl::compile(model, layer)](const Inputs& inputs, Tensor& output) {
-    pl::Board board(schedule);
-    board.put(0, *inputs[0]);
-    board.put(1, output);
-    board.run(*schedule.steps[0].start);
-    output = board.get(1, shape_of(output));
+  DeviceLayer device = pl::prepare_on_board(pl::make_hls_board, model, layer);
+  if (!device) return {};
+  // Cycles that are partly modelled are given only for the schedule that the model is of.
+  return [device = std::move(device)](const Inputs& inputs, Tensor& output) {
+    device(inputs, output);
     return DeviceTrace{};
   };
 }
 
-DeviceNetwork deploy_pl(const Model& model) {
-  return [&model, schedule = pl::compile(model)](std::span<DeviceOutput> outputs) {
-    run_schedule(model, schedule, outputs);
-  };
-}
+DeviceNetwork deploy_pl(const Model& model) { return pl::deploy_on_board(pl::make_hls_board, model); }
 
 }  // namespace goldvec

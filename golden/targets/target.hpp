@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "goldvec/sim/graph/model.hpp"
+#include "goldvec/vectors/exchange/layout.hpp"
 
 namespace goldvec {
 
@@ -11,6 +12,10 @@ struct DeviceTrace {
   std::string wrong_inside{};  ///< a value on the way that was wrong, whatever the output
   /// Names the part that made a wrong byte.
   std::function<std::string(Position)> blame{};
+  std::optional<int64_t> cycles{};
+  /// The output as it came, if not in the tensor's own order.
+  std::vector<int8_t> stream{};
+  Layout layout{Layout::Kind::hwc};
 };
 
 /// Runs one layer on a device. `output` arrives filled, and bytes that the device does not write must stay as they are.
@@ -23,8 +28,12 @@ struct DeviceOutput {
   std::optional<int64_t> cycles{};
 };
 
-/// Runs a whole model as it would be deployed. Entry 0 holds the input; the others arrive filled, as above.
-using DeviceNetwork = std::function<void(std::span<DeviceOutput>)>;
+/// A whole model as it would be deployed.
+struct DeviceNetwork {
+  std::vector<bool> on_device;  ///< for each layer
+  /// Entry 0 holds the input; the others arrive filled, as above.
+  std::function<void(std::span<DeviceOutput>)> run;
+};
 
 struct Target {
   std::string_view name;
@@ -34,16 +43,20 @@ struct Target {
   /// False for a device that runs one layer at a time, in order and on the calling thread.
   bool concurrent = true;
   /// For a device that does more than run layers in turn. Throws compiler::Unsupported like `prepare`.
-  DeviceNetwork (*deploy)(const Model&) = nullptr;
+  std::function<DeviceNetwork(const Model&)> deploy{};
   std::string note{};  ///< for the report
+  /// Set if a failing layer is to be recorded. Gives the same device, which this time records the layer of that number.
+  std::function<Target(int)> recording{};
 };
 
 DeviceLayer prepare_pl(const Model& model, const Layer& layer);
 DeviceNetwork deploy_pl(const Model& model);
 DeviceLayer prepare_aie(const Model& model, const Layer& layer);
 DeviceLayer prepare_hybrid(const Model& model, const Layer& layer);
+DeviceLayer prepare_rtl(const Model& model, const Layer& layer);
+DeviceNetwork deploy_rtl(const Model& model);
 
 inline const std::array kTargets{Target{"pl", prepare_pl, true, deploy_pl}, Target{"aie", prepare_aie},
-                                 Target{"hybrid", prepare_hybrid}};
+                                 Target{"hybrid", prepare_hybrid}, Target{"rtl", prepare_rtl, true, deploy_rtl}};
 
 }  // namespace goldvec

@@ -1,5 +1,4 @@
-#include "goldvec/golden/targets/pl_board.hpp"
-#include "goldvec/golden/targets/target.hpp"
+#include "goldvec/golden/targets/pl.hpp"
 #include "goldvec/sim/darknet/load.hpp"
 #include "goldvec/sim/ops/operator.hpp"
 #include "goldvec/sim/reference/reference.hpp"
@@ -15,9 +14,9 @@ TEST_CASE("The cycle model equals the counters of the host simulation", "[hw]") 
     INFO("seed " << seed);
     const RandomCase made = seed % 2 == 0 ? random_network(seed) : random_window_layer(seed);
     const pl::Schedule schedule = pl::compile(made.model);
-    pl::Board board(schedule);
+    pl::HlsBoard board(schedule);
     for (const pl::Step& step : schedule.steps) {
-      if (step.start) REQUIRE(board.run(*step.start) == pl::count(*step.start));
+      if (step.start) REQUIRE(board.simulate(*step.start) == pl::count(*step.start));
       fused += step.tap ? 1 : 0;
     }
   }
@@ -30,7 +29,7 @@ TEST_CASE("The deployed schedule equals the reference on random networks", "[hw]
     const Activations expected = reference::run(model, input);
     std::vector<DeviceOutput> outputs{{input}};
     for (int i = 1; i < model.size(); ++i) outputs.push_back({~expected[i]});
-    deploy_pl(model)(outputs);
+    deploy_pl(model).run(outputs);
     for (int i = 1; i < model.size(); ++i) {
       INFO("seed " << seed << ", " << model.layers[i].name << " " << outputs[i].violation);
       REQUIRE(identical(outputs[i].tensor, expected[i]));
@@ -80,14 +79,14 @@ TEST_CASE("The same model gives a published design's 0.98 s within 15%", "[hw]")
     const int blocks = conv ? ceil_div(network.input_shapes(layer)[0].channels, 4) : 1;
     const int jobs = layer.shape.width / side * layer.shape.height / side * ceil_div(layer.shape.channels, filters);
     pl::Pipeline pipeline;
+    // Four 16-bit values make a word.
     for (int job = 0; job < jobs; ++job) {
       for (int block = 0; block < blocks; ++block)
-        pipeline.step(loops(cells, cells), conv ? loops(taps, 32 * 4) : 0, loops(1, taps * side * side));
-      pipeline.store(loops(filters / 2, side * side));
+        pipeline.step({loops(cells, cells), cells * cells},
+                      conv ? pl::Work{loops(taps, 32 * 4), taps * 32} : pl::Work{}, loops(1, taps * side * side));
+      pipeline.store({loops(filters / 2, side * side), filters * side * side / 4});
     }
-    const int64_t values =
-        int64_t{jobs} * (blocks * (4 * cells * cells + (conv ? taps * 32 * 4 : 0)) + filters * side * side);
-    total += pl::pl_cycles({.cycles = pipeline.cycles(), .words = 2 * values / 8}, {});
+    total += pipeline.cycles() + pl::waiting_cycles(pipeline, {});
   }
   const double seconds = static_cast<double>(total) / 150e6;
   INFO(seconds << " s");

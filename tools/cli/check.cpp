@@ -5,6 +5,7 @@
 #include "goldvec/golden/investigate/probe.hpp"
 #include "goldvec/golden/investigate/shrink.hpp"
 #include "goldvec/golden/report/check_report.hpp"
+#include "goldvec/golden/targets/rtl.hpp"
 #include "goldvec/golden/targets/versal.hpp"
 
 namespace goldvec::cli {
@@ -24,7 +25,25 @@ Outcome conclude(const Report& report, const ReportFiles& files, const std::vect
 CLI::Option* add_target_option(CLI::App& parser, const Target*& target) {
   return add_row(
       parser, "--target", kTargets, [&target](const Target& row) { target = &row; },
-      "The HLS accelerator, the AI Engine kernels, or dense layers on both sides of a VEK280");
+      "The HLS accelerator, the AI Engine kernels, dense layers on both sides of a VEK280, or Verilog in Verilator");
+}
+
+constexpr const char* kRtlGroup = "Verilog";
+
+void add_rtl_options(CLI::App& parser, RtlOptions& rtl) {
+  const auto add = [&](const char* flag, auto& value, const std::string& help) {
+    return parser.add_option(flag, value, help)->group(kRtlGroup);
+  };
+  add("--rtl", rtl.folder, "The folder of the Verilog (the open core)");
+  add("--top", rtl.top, "Its top module (goldvec_accelerator)");
+  add("--interface", rtl.interface, "A file that gives the ports, registers and streams of another design");
+  add("--stalls", rtl.stalls,
+      fmt::format("The percentage of cycles in which each channel stalls ({}; 0 for a deployed schedule)",
+                  RtlOptions::kUsualStalls));
+  add("--seed", rtl.seed, "Of the stalls and of uninitialised registers")->capture_default_str();
+  add("--watchdog", rtl.watchdog, "The cycles without a beat that make a deadlock")->capture_default_str();
+  add("--clock-mhz", rtl.clock_mhz, "The clock, for the rate of the streams")->capture_default_str();
+  add("--ddr-efficiency", rtl.ddr_efficiency, "The share of DDR's peak that the streams get")->capture_default_str();
 }
 
 void add_dump_options(CLI::App& parser, DumpOptions& options) {
@@ -41,6 +60,7 @@ void add_dump_options(CLI::App& parser, DumpOptions& options) {
 Action define_cosim(CLI::App& parser) {
   struct Options : CosimOptions, ReportFiles {
     versal::DesignOptions design;
+    RtlOptions rtl;
     fs::path vectors;
     const Target* target = nullptr;
   };
@@ -53,9 +73,12 @@ Action define_cosim(CLI::App& parser) {
   add_report_options(parser, *o);
   add_design_options(parser, o->design);
   parser.add_option("--batch", o->design.batch, "The batch to plan for (8)")->group(kDesignGroup);
+  add_rtl_options(parser, o->rtl);
+  parser.add_option("--waveform", o->rtl.waveform, "Write the first failing layer to this FST file")->group(kRtlGroup);
   return [o] {
     const VectorFile vectors(o->vectors);
-    return conclude(cosimulate(vectors, with_design(*o->target, vectors.model(), o->design), *o), *o, {o->vectors});
+    const Target target = with_rtl(with_design(*o->target, vectors.model(), o->design), o->rtl);
+    return conclude(cosimulate(vectors, target, *o), *o, {o->vectors, o->rtl.interface});
   };
 }
 
@@ -95,6 +118,7 @@ Action define_shrink(CLI::App& parser) {
     fs::path vectors;
     fs::path dump;
     const Target* target = nullptr;
+    RtlOptions rtl;
     fs::path output;
   };
   const auto o = std::make_shared<Options>();
@@ -103,13 +127,14 @@ Action define_shrink(CLI::App& parser) {
   add_target_option(parser, o->target);
   parser.add_option("-o,--output", o->output, "The small vector file to write")->required();
   add_dump_options(parser, *o);
+  add_rtl_options(parser, o->rtl);
   return [o] {
     require(o->dump.empty() != (o->target == nullptr), "give either a dump or --target");
-    require_distinct({&o->output, 1}, {&o->dump, 1});
+    require_distinct({&o->output, 1}, std::array{o->dump, o->rtl.interface});
     const VectorFile vectors(o->vectors);
-    const Report report =
-        o->target != nullptr ? cosimulate(vectors, *o->target, {o->layer}) : compare(vectors, o->dump, *o);
-    return Outcome{shrink(vectors, report, o->target, o->output)};
+    if (o->target == nullptr) return Outcome{shrink(vectors, compare(vectors, o->dump, *o), nullptr, o->output)};
+    const Target target = with_rtl(*o->target, o->rtl);
+    return Outcome{shrink(vectors, cosimulate(vectors, target, {o->layer}), &target, o->output)};
   };
 }
 

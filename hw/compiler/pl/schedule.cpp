@@ -9,14 +9,6 @@
 namespace goldvec::pl {
 namespace {
 
-std::vector<RegisterWrite> changes(const std::optional<Registers>& from, const Registers& to) {
-  std::vector<RegisterWrite> writes;
-  for (int i = 0; i < kRegisterCount; ++i) {
-    if (!from || from->words[i] != to.words[i]) writes.push_back({offset_of(i), to.words[i]});
-  }
-  return writes;
-}
-
 size_t words_of(Shape shape) { return shape.pixels() * ceil_div(shape.channels, kBlock); }
 
 Blocks place_at(size_t first, Shape shape) {
@@ -26,10 +18,9 @@ Blocks place_at(size_t first, Shape shape) {
   return place;
 }
 
-/// The 2x2 pool that alone reads a convolution, if it may come before the output stage.
-std::optional<int> fusable_pool(const Model& model, int index) {
+/// The 2x2 pool that alone reads a convolution, if it may come before the output stage. `last` is its last reader.
+std::optional<int> fusable_pool(const Model& model, int index, int last) {
   const Layer& layer = model.layers[index];
-  const int last = model.last_readers()[index];
   const auto reads_it = [&](const Layer& other) {
     return std::count(other.inputs.begin(), other.inputs.end(), index) > 0;
   };
@@ -90,14 +81,23 @@ void plan_memory(const Model& model, Schedule& schedule) {
 
 }  // namespace
 
+std::vector<RegisterWrite> changes(const std::optional<Registers>& from, const Registers& to) {
+  std::vector<RegisterWrite> writes;
+  for (int i = 0; i < kRegisterCount; ++i) {
+    if (!from || from->words[i] != to.words[i]) writes.push_back({offset_of(i), to.words[i]});
+  }
+  return writes;
+}
+
 Schedule compile(const Model& model) {
   Schedule schedule;
   std::vector<std::optional<PackedLayer>> packed(model.size());
   std::vector<bool> fused(model.size());
+  const std::vector<int> last_readers = model.last_readers();
   for (int i = 1; i < model.size(); ++i) {
     const Layer& layer = model.layers[i];
     if (fused[i] || is_view(model, layer)) continue;
-    const int result = fusable_pool(model, i).value_or(i);
+    const int result = fusable_pool(model, i, last_readers[i]).value_or(i);
     fused[result] = true;
     schedule.steps.push_back({i, result});
     try {

@@ -9,6 +9,9 @@ struct RegisterWrite {
   uint32_t value;
 };
 
+/// The writes that turn `from` into `to`; all of them if nothing is known of `from`.
+std::vector<RegisterWrite> changes(const std::optional<Registers>& from, const Registers& to);
+
 /// Registers keep their values from one start to the next, so only those that change are written.
 struct Start : Pass {
   std::vector<RegisterWrite> writes{};
