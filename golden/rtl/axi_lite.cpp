@@ -2,12 +2,10 @@
 
 namespace goldvec::rtl {
 
-using enum Simulation::Direction;
-
 LiteMaster::Channel LiteMaster::connect(const Simulation& simulation, const std::string& name, bool is_request,
                                         Stalls stalls) {
-  return {simulation.wire(name + "VALID", is_request ? input : output),
-          simulation.wire(name + "READY", is_request ? output : input), stalls};
+  return {simulation.wire(name + "VALID", is_request ? Direction::input : Direction::output),
+          simulation.wire(name + "READY", is_request ? Direction::output : Direction::input), stalls};
 }
 
 LiteMaster::LiteMaster(const Simulation& simulation, const std::string& prefix, int stall_percent, uint64_t seed)
@@ -16,16 +14,16 @@ LiteMaster::LiteMaster(const Simulation& simulation, const std::string& prefix, 
       write_response_(connect(simulation, prefix + "_B", false, {stall_percent, seed, 2})),
       read_address_(connect(simulation, prefix + "_AR", true, {stall_percent, seed, 3})),
       read_data_(connect(simulation, prefix + "_R", false, {stall_percent, seed, 4})),
-      awaddr_(simulation.port(prefix + "_AWADDR", input)),
-      wdata_(simulation.port(prefix + "_WDATA", input)),
-      bresp_(simulation.optional_port(prefix + "_BRESP", output)),
-      araddr_(simulation.port(prefix + "_ARADDR", input)),
-      rdata_(simulation.port(prefix + "_RDATA", output)),
-      rresp_(simulation.optional_port(prefix + "_RRESP", output)),
+      awaddr_(simulation.port(prefix + "_AWADDR", Direction::input)),
+      wdata_(simulation.port(prefix + "_WDATA", Direction::input)),
+      bresp_(simulation.optional_port(prefix + "_BRESP", Direction::output)),
+      araddr_(simulation.port(prefix + "_ARADDR", Direction::input)),
+      rdata_(simulation.port(prefix + "_RDATA", Direction::output)),
+      rresp_(simulation.optional_port(prefix + "_RRESP", Direction::output)),
       write_rule_(write_response_.valid, write_response_.ready, {bresp_}),
       read_rule_(read_data_.valid, read_data_.ready, {rdata_, rresp_}) {
   require(wdata_.bits() == 32, "{} has {} bits, not 32", wdata_.name(), wdata_.bits());
-  simulation.optional_port(prefix + "_WSTRB", input).set_ones(4);
+  simulation.optional_port(prefix + "_WSTRB", Direction::input).set_ones(4);
 }
 
 void LiteMaster::begin_write(uint32_t offset, uint32_t value) {

@@ -5,8 +5,8 @@
 namespace goldvec::rtl {
 namespace {
 
-Simulation::Direction towards(bool is_output) {
-  return is_output ? Simulation::Direction::output : Simulation::Direction::input;
+Direction towards(bool is_output) {
+  return is_output ? Direction::output : Direction::input;
 }
 
 bool has_low_ones(const Port& port, size_t count) {

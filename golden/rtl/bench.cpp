@@ -18,8 +18,8 @@ Bench::Bench(const Design& design, Wiring wiring, const Conditions& conditions)
     : wiring_(std::move(wiring)),
       conditions_(conditions),
       simulation_(design, Random(conditions.seed).between(1, INT32_MAX)),
-      clock_(simulation_.wire(wiring_.clock, Simulation::Direction::input)),
-      reset_(simulation_.wire(wiring_.reset, Simulation::Direction::input)),
+      clock_(simulation_.wire(wiring_.clock, Direction::input)),
+      reset_(simulation_.wire(wiring_.reset, Direction::input)),
       receiver_(simulation_, wiring_.output, wiring_.output_has_last,
                 {conditions.stall_percent, conditions.seed, kFirstStream}),
       ddr_(conditions.ddr_beats_per_cycle) {
@@ -30,7 +30,7 @@ Bench::Bench(const Design& design, Wiring wiring, const Conditions& conditions)
                           Stalls(conditions.stall_percent, conditions.seed, kFirstStream + 1 + senders_.size()));
   for (StreamSender& sender : senders_) flows_.push_back(&sender.flow());
   flows_.push_back(&receiver_.flow());
-  for (const auto& [name, value] : wiring_.pins) simulation_.port(name, Simulation::Direction::input).set_number(value);
+  for (const auto& [name, value] : wiring_.pins) simulation_.port(name, Direction::input).set_number(value);
   reset_.set(!wiring_.reset_is_low);
   try {
     simulation_.evaluate();

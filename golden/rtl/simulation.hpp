@@ -8,6 +8,8 @@
 
 namespace goldvec::rtl {
 
+enum class Direction { input, output };
+
 /// A port of the top module. One that the design lacks has no bits, reads as 0 and ignores what it is given.
 class Port {
  public:
@@ -53,8 +55,6 @@ class Design {
 /// One instance of a design. Its inputs begin at 0, and registers that nothing initialises at random values.
 class Simulation {
  public:
-  enum class Direction { input, output };
-
   Simulation(const Design& design, int seed);
 
   /// Names match in either case. Rejects a port that is missing or points the other way.

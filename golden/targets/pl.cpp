@@ -52,7 +52,7 @@ Counts HlsBoard::simulate(const Start& start) {
 }
 
 int64_t HlsBoard::run(const Start& start, int /*layer*/) {
-  return simulate(start).cycles + waiting_cycles(pipeline_of(start), {});
+  return pl_cycles(simulate(start), {});
 }
 
 }  // namespace pl

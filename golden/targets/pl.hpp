@@ -12,7 +12,7 @@ class HlsBoard : public Board {
 
   /// Returns what the kernel counted. A broken protocol throws std::logic_error.
   Counts simulate(const Start& start);
-  /// Those cycles, and the modelled waits for memory.
+  /// The planner's cycles for those counts.
   int64_t run(const Start& start, int layer) override;
 };
 

@@ -149,7 +149,7 @@ DeviceLayer prepare_described(const rtl::Setup& setup, const rtl::Interface& des
                               const Model& model, const Layer& layer) {
   bool runs = std::count(design.ops.begin(), design.ops.end(), layer.op) > 0;
   for (const std::string& name : design.layers) {
-    // A model of one layer is a cut of the one that the file names.
+    // A vector file that `shrink` cut holds only one of the layers named.
     if (model.size() == std::ssize(layer.inputs) + 1 && !model.layer_index(name)) continue;
     runs = runs || &model.layers[located(file.string() + ": layers", [&] { return model.find_layer(name); })] == &layer;
   }

@@ -79,14 +79,14 @@ TEST_CASE("The same model gives a published design's 0.98 s within 15%", "[hw]")
     const int blocks = conv ? ceil_div(network.input_shapes(layer)[0].channels, 4) : 1;
     const int jobs = layer.shape.width / side * layer.shape.height / side * ceil_div(layer.shape.channels, filters);
     pl::Pipeline pipeline;
-    // Four 16-bit values make a word.
     for (int job = 0; job < jobs; ++job) {
       for (int block = 0; block < blocks; ++block)
-        pipeline.step({loops(cells, cells), cells * cells},
-                      conv ? pl::Work{loops(taps, 32 * 4), taps * 32} : pl::Work{}, loops(1, taps * side * side));
-      pipeline.store({loops(filters / 2, side * side), filters * side * side / 4});
+        pipeline.step(loops(cells, cells), conv ? loops(taps, 32 * 4) : 0, loops(1, taps * side * side));
+      pipeline.store(loops(filters / 2, side * side));
     }
-    total += pipeline.cycles() + pl::waiting_cycles(pipeline, {});
+    const int64_t values =
+        int64_t{jobs} * (blocks * (4 * cells * cells + (conv ? taps * 32 * 4 : 0)) + filters * side * side);
+    total += pl::pl_cycles({.cycles = pipeline.cycles(), .words = 2 * values / 8}, {});
   }
   const double seconds = static_cast<double>(total) / 150e6;
   INFO(seconds << " s");

@@ -16,31 +16,6 @@ int64_t descriptors_of(const Pass& pass) {
   return std::ssize(pass.pixels) + std::ssize(pass.parameters) + std::ssize(pass.results);
 }
 
-/// Follows a stream along its chain.
-class ChainCursor {
- public:
-  explicit ChainCursor(std::span<const Segment> chain) : next_(chain.begin()) {}
-
-  /// What DDR moves for the stream's next `words`: those, and the descriptor of each segment that begins among them.
-  int64_t traffic(int64_t words) {
-    for (ahead_ -= words; ahead_ < 0; ahead_ += next_++->count) words += kDescriptorWords;
-    return words;
-  }
-
- private:
-  std::span<const Segment>::iterator next_;
-  int64_t ahead_ = 0;
-};
-
-/// The cells under a tile that are not padding.
-int transferred_cells(const Registers& r, const Job& job) {
-  const auto inside = [](int first, int count, int size) {
-    return std::clamp(first + count, 0, size) - std::clamp(first, 0, size);
-  };
-  return inside(job.cell_top(r), job.cell_rows(r), r[kInputRows]) *
-         inside(job.cell_left(r), job.cell_columns(r), r[kInputColumns]);
-}
-
 int count_dsps(const Sizes& sizes) {
   // A lane multiplies 32 x 32 bits in four DSPs, and by a late slope in two. The rest work out loop counts.
   constexpr int kPerLane = 4 + 2;
@@ -71,36 +46,38 @@ double words_per_cycle(const Assumptions& assumptions) {
   return kDdrBytesPerSecond / 8 * assumptions.ddr_efficiency / (assumptions.clock_mhz * 1e6);
 }
 
-Pipeline pipeline_of(const Pass& pass) {
+int64_t Pipeline::spend(int stage, int64_t earliest, int64_t cycles) {
+  busy.at(stage) += cycles;
+  return now_.at(stage) = std::max(now_.at(stage), earliest) + cycles;
+}
+
+void Pipeline::step(int64_t cells, int64_t weights, int64_t array) {
+  const int64_t ready = std::max({spend(0, inputs_free_[0], cells), spend(1, inputs_free_[0], weights), sums_free_[0]});
+  inputs_free_ = {inputs_free_[1], spend(2, ready, array)};
+}
+
+void Pipeline::store(int64_t cycles) { sums_free_ = {sums_free_[1], spend(3, now_[2], cycles)}; }
+
+Counts count(const Pass& pass) {
   const Registers& r = pass.registers;
   const int most_taps = built_sizes().taps;
-  ChainCursor cells(pass.pixels);
-  ChainCursor parameters(pass.parameters);
-  ChainCursor results(pass.results);
-  const auto load_parameters = [&](int words) { return Work{loop(words), parameters.traffic(words)}; };
   Pipeline pipeline;
-  pipeline.load_constants(load_parameters(r[kUseTable] * kTableWords));
+  pipeline.load_constants(loop(r[kUseTable] * kTableWords));
   pipeline.prepare_store(loop(r[kUseTable] * 256));
   for (Job job; job.exists(r); job = job.next(r)) {
     const int filters = job.blocks(r) * kBlock;
     const int pixels = job.rows(r) * job.columns(r);
-    pipeline.load_constants(load_parameters(kConstantWords * filters));
+    pipeline.load_constants(loop(kConstantWords * filters));
     for (int block = 0; block < r[kInputBlocks]; ++block) {
       for (int tap = 0; tap < tap_count(r); tap += most_taps) {
         const int taps = std::min(most_taps, tap_count(r) - tap);
-        pipeline.step({loop(job.cell_rows(r) * job.cell_columns(r)), cells.traffic(transferred_cells(r, job))},
-                      load_parameters(r[kPool] != 0 ? 0 : taps * filters), loop(taps * std::max(pixels, kLeastSweep)));
+        pipeline.step(loop(job.cell_rows(r) * job.cell_columns(r)), loop(r[kPool] != 0 ? 0 : taps * filters),
+                      loop(taps * std::max(pixels, kLeastSweep)));
       }
     }
-    pipeline.store({loop(filters, kConstantWords) + job.blocks(r) * loop(pixels >> r[kFusePool], kStoreInterval),
-                    results.traffic(job.blocks(r) * (pixels >> 2 * r[kFusePool]))});
+    pipeline.store(loop(filters, kConstantWords) + job.blocks(r) * loop(pixels >> r[kFusePool], kStoreInterval));
   }
-  return pipeline;
-}
-
-Counts count(const Pass& pass) {
-  const Pipeline pipeline = pipeline_of(pass);
-  Counts counts{pipeline.cycles(), pipeline.busy(), 0, descriptors_of(pass)};
+  Counts counts{pipeline.cycles(), pipeline.busy, 0, descriptors_of(pass)};
   for (const auto* chain : {&pass.pixels, &pass.parameters, &pass.results}) {
     for (const Segment& segment : *chain) counts.words += segment.count;
   }
@@ -112,10 +89,10 @@ int64_t transfer_cycles(const Counts& counts, const Assumptions& assumptions) {
                       words_per_cycle(assumptions));
 }
 
-int64_t waiting_cycles(const Pipeline& pipeline, const Assumptions& assumptions) {
+int64_t pl_cycles(const Counts& counts, const Assumptions& assumptions) {
   // To the first beat read, and from the last one written (PG021).
   constexpr int kDmaLatency = 6 + 39;
-  return pipeline.cycles(words_per_cycle(assumptions)) - pipeline.cycles() + kDmaLatency;
+  return std::max(counts.cycles, transfer_cycles(counts, assumptions)) + kDmaLatency;
 }
 
 Estimate estimate(const Model& model, const Schedule& schedule, const Assumptions& assumptions) {
@@ -134,7 +111,7 @@ Estimate estimate(const Model& model, const Schedule& schedule, const Assumption
       const Counts counts = count(*step.start);
       cost.compute = counts.cycles;
       cost.transfer = transfer_cycles(counts, assumptions);
-      cost.pl = counts.cycles + waiting_cycles(pipeline_of(*step.start), assumptions);
+      cost.pl = pl_cycles(counts, assumptions);
       // Three chains are armed, and the accelerator is started.
       cost.host = host_cycles(std::ssize(step.start->writes) + 4, 0);
       descriptors += counts.descriptors;

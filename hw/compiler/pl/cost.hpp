@@ -1,7 +1,6 @@
 // The PYNQ-Z2's cycles and resources, modelled. Nothing here was measured on a board or by Vitis.
 #pragma once
 
-#include "goldvec/hw/compiler/pl/pipeline.hpp"
 #include "goldvec/hw/compiler/pl/schedule.hpp"
 
 namespace goldvec::pl {
@@ -25,6 +24,30 @@ void validate(const Assumptions& assumptions);
 /// The 64-bit words that DDR moves in a cycle, for all streams together.
 double words_per_cycle(const Assumptions& assumptions);
 
+/// The times of four stages that pass double buffers along: cells and weights to the array, and sums to the store.
+class Pipeline {
+ public:
+  /// Cycles of work in the order of the stages above.
+  std::array<int64_t, 4> busy{};
+
+  /// Work that needs no buffer.
+  void load_constants(int64_t cycles) { spend(1, 0, cycles); }
+  void prepare_store(int64_t cycles) { spend(3, 0, cycles); }
+
+  void step(int64_t cells, int64_t weights, int64_t array);
+  /// Ends a job.
+  void store(int64_t cycles);
+
+  int64_t cycles() const { return now_[3]; }
+
+ private:
+  int64_t spend(int stage, int64_t earliest, int64_t cycles);
+
+  std::array<int64_t, 4> now_{};
+  /// When each half of the buffers comes free, the older first.
+  std::array<int64_t, 2> inputs_free_{}, sums_free_{};
+};
+
 /// What one start takes if DDR never keeps it waiting. The host simulation counts the same.
 struct Counts {
   int64_t cycles = 0;
@@ -36,12 +59,11 @@ struct Counts {
 };
 
 /// From the kernel's loop counts and the pass's chains.
-Pipeline pipeline_of(const Pass& pass);
 Counts count(const Pass& pass);
 
 int64_t transfer_cycles(const Counts& counts, const Assumptions& assumptions);
-/// What memory adds to the counted cycles: the stages' waits for DDR, and the DMA's latency.
-int64_t waiting_cycles(const Pipeline& pipeline, const Assumptions& assumptions);
+/// The longer of computing and transferring, and the DMA's latency.
+int64_t pl_cycles(const Counts& counts, const Assumptions& assumptions);
 
 struct StepCost {
   int layer = 0;
