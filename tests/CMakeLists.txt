@@ -23,6 +23,9 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+add_test(NAME rtl COMMAND unit_tests "[rtl]")
+set_tests_properties(rtl PROPERTIES ENVIRONMENT GOLDVEC_CACHE=${PROJECT_BINARY_DIR}/cache)
+
 # A program of its own: libdarknet brings OpenCV with it.
 find_path(DARKNET_INCLUDE darknet.h PATHS /usr/lib/darknet/include REQUIRED)
 find_library(DARKNET_LIBRARY darknet PATHS /usr/lib/darknet REQUIRED)

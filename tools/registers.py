@@ -46,7 +46,7 @@ def cpp(m: RegisterMap) -> list[str]:
     return [
         f"// {NOTICE}",
         *("#pragma once", "", "#include <stdint.h>", "", "namespace goldvec {", "namespace pl {", ""),
-        f"constexpr uint32_t kControlOffset = 0x{m.control_offsets['control']:02X};",
+        *(f"constexpr uint32_t k{camel(name)}Offset = 0x{at:02X};" for name, at in m.control_offsets.items()),
         *(f"constexpr uint32_t k{camel(name)}Mask = 1U << {bit};" for name, bit in m.control_bits.items()),
         "",
         *enumeration("Register", [*m.registers, "register_count"]),
@@ -75,7 +75,11 @@ def system_verilog(m: RegisterMap) -> list[str]:
     for field, codes in m.codes.items():
         members = ",\n".join(f"    {code.upper()} = {widths[field]}'d{i}" for i, code in enumerate(codes))
         lines += ["", f"  typedef enum logic [{widths[field] - 1}:0] {{", members, f"  }} {field}_e;"]
-    lines += ["", "  // The argument registers side by side, the first in the lowest bits.", "  typedef struct packed {"]
+    lines += [
+        "",
+        "  // The argument registers side by side, the first in the lowest bits.",
+        "  typedef struct packed {",
+    ]
     for register, fields in reversed(m.registers.items()):
         above = 32
         for name, (first, bits) in reversed(fields.items()):

@@ -5,6 +5,7 @@
 #include "goldvec/golden/investigate/probe.hpp"
 #include "goldvec/golden/investigate/shrink.hpp"
 #include "goldvec/golden/report/check_report.hpp"
+#include "goldvec/golden/targets/rtl.hpp"
 #include "goldvec/golden/targets/versal.hpp"
 #include "goldvec/sim/ops/operator.hpp"
 
@@ -77,9 +78,26 @@ Result conclude(const Report& report, const File& junit, const File& html, const
   return Result(render_report(report), html_report(report));
 }
 
+void define_rtl(py::module_& module) {
+  const RtlOptions usual;
+  py::class_<RtlOptions>(module, "Rtl",
+                         "A Verilog design for the target `rtl`, and how to run it. With no `folder` or `interface` it "
+                         "is the open core.")
+      .def(py::init([](const File& folder, const Text& top, const File& interface, std::optional<int> stalls,
+                       uint64_t seed, int64_t watchdog, const File& waveform, double clock_mhz, double ddr_efficiency) {
+             return RtlOptions{folder.value_or(""),   top.value_or(""), interface.value_or(""), stalls, seed, watchdog,
+                               waveform.value_or(""), clock_mhz,        ddr_efficiency};
+           }),
+           "folder"_a = py::none(), py::kw_only(), "top"_a = py::none(), "interface"_a = py::none(),
+           "stalls"_a = py::none(), "seed"_a = usual.seed, "watchdog"_a = usual.watchdog, "waveform"_a = py::none(),
+           "clock_mhz"_a = usual.clock_mhz, "ddr_efficiency"_a = usual.ddr_efficiency);
+}
+
 }  // namespace
 
 void define_checks(py::module_& module) {
+  define_rtl(module);
+  using Rtl = const std::optional<RtlOptions>&;
   using Vectors = const VectorsHandle&;
   using Key = const std::optional<LayerKey>&;
   const auto unset = [](const char* name) { return py::arg(name) = py::none(); };
@@ -87,22 +105,24 @@ void define_checks(py::module_& module) {
 
   module.def(
       "cosim",
-      [](Vectors vectors, const TargetChoice& choice, const std::optional<versal::DesignOptions>& design,
+      [](Vectors vectors, const TargetChoice& choice, const std::optional<versal::DesignOptions>& design, Rtl rtl,
          const std::vector<std::string>& op_names, Key layer, bool chained, std::optional<std::pair<int, int>> shard,
          const File& junit, const File& html) {
         const Target target =
             with_design(target_of(choice, op_names), vectors.file->model(), design.value_or(versal::DesignOptions{}));
-        return conclude(released([&] {
-                          return cosimulate(*vectors.file, target, {key_text(layer), chained, shard_of(shard)});
-                        }),
-                        junit, html, {vectors.file->path()});
+        const RtlOptions verilog = rtl.value_or(RtlOptions{});
+        return conclude(
+            released([&] {
+              return cosimulate(*vectors.file, with_rtl(target, verilog), {key_text(layer), chained, shard_of(shard)});
+            }),
+            junit, html, {vectors.file->path(), verilog.interface});
       },
-      "vectors"_a, "target"_a, unset("design"), py::kw_only(), ops, unset("layer"), "chained"_a = false, unset("shard"),
-      unset("junit"), unset("html"),
+      "vectors"_a, "target"_a, unset("design"), py::kw_only(), unset("rtl"), ops, unset("layer"), "chained"_a = false,
+      unset("shard"), unset("junit"), unset("html"),
       "Runs a target against the vectors layer by layer, and names the cause of each mismatch.\n\n"
-      "`target` is `pl`, `aie`, `hybrid`, or your own `device(layer, inputs)`, which returns the layer's output by "
-      "row, column\n"
-      "and channel. It is called for the layers whose op is in `ops`.");
+      "`target` is `pl`, `aie`, `hybrid`, `rtl`, or your own `device(layer, inputs)`, which returns the layer's output "
+      "by row,\n"
+      "column and channel. It is called for the layers whose op is in `ops`.");
 
   module.def(
       "compare",
@@ -136,7 +156,7 @@ void define_checks(py::module_& module) {
 
   module.def(
       "shrink",
-      [](Vectors vectors, const fs::path& path, const std::optional<TargetChoice>& choice,
+      [](Vectors vectors, const fs::path& path, const std::optional<TargetChoice>& choice, Rtl rtl,
          const std::vector<std::string>& op_names, const std::optional<DumpChoice>& dump, Key layer,
          const Text& case_name, const Text& format, const Text& layout, std::optional<int> bus_bits,
          const Text& byte_order) {
@@ -147,13 +167,16 @@ void define_checks(py::module_& module) {
               *vectors.file, *dump, dump_options(layer, case_name, format, layout, bus_bits, byte_order, false));
           return Result(released([&] { return shrink(*vectors.file, report, nullptr, path); }));
         }
-        const Target target = target_of(*choice, op_names);
+        const Target chosen = target_of(*choice, op_names);
+        const RtlOptions verilog = rtl.value_or(RtlOptions{});
+        require_distinct({&path, 1}, {&verilog.interface, 1});
         return Result(released([&] {
+          const Target target = with_rtl(chosen, verilog);
           return shrink(*vectors.file, cosimulate(*vectors.file, target, {key_text(layer)}), &target, path);
         }));
       },
-      "vectors"_a, "path"_a, py::kw_only(), unset("target"), ops, unset("dump"), unset("layer"), unset("case"),
-      unset("format"), unset("layout"), unset("bus_bits"), unset("byte_order"),
+      "vectors"_a, "path"_a, py::kw_only(), unset("target"), unset("rtl"), ops, unset("dump"), unset("layer"),
+      unset("case"), unset("format"), unset("layout"), unset("bus_bits"), unset("byte_order"),
       "Cuts the first layer that fails on `target`, or in `dump`, down to a small vector file.");
 
   module.def(

@@ -5,9 +5,7 @@
 namespace goldvec::rtl {
 namespace {
 
-Direction towards(bool is_output) {
-  return is_output ? Direction::output : Direction::input;
-}
+Direction towards(bool is_output) { return is_output ? Direction::output : Direction::input; }
 
 bool has_low_ones(const Port& port, size_t count) {
   for (size_t bit = 0; bit < std::min<size_t>(count, port.bits()); ++bit) {

@@ -1,5 +1,6 @@
 #include "goldvec/golden/rtl/bench.hpp"
 
+#include "goldvec/sim/support/integers.hpp"
 #include "goldvec/sim/support/progress.hpp"
 #include "goldvec/sim/support/text.hpp"
 
@@ -30,7 +31,12 @@ Bench::Bench(const Design& design, Wiring wiring, const Conditions& conditions)
                           Stalls(conditions.stall_percent, conditions.seed, kFirstStream + 1 + senders_.size()));
   for (StreamSender& sender : senders_) flows_.push_back(&sender.flow());
   flows_.push_back(&receiver_.flow());
-  for (const auto& [name, value] : wiring_.pins) simulation_.port(name, Direction::input).set_number(value);
+  for (const auto& [name, value] : wiring_.pins) {
+    const Port pin = simulation_.port(name, Direction::input);
+    // A negative value keeps only the pin's own bits.
+    const bool fits_signed = pin.bits() < 32 && sign_extend(value, pin.bits()) == static_cast<int32_t>(value);
+    pin.set_number(fits_signed ? value & ((1U << pin.bits()) - 1) : value);
+  }
   reset_.set(!wiring_.reset_is_low);
   try {
     simulation_.evaluate();

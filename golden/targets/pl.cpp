@@ -51,9 +51,7 @@ Counts HlsBoard::simulate(const Start& start) {
   return counts;
 }
 
-int64_t HlsBoard::run(const Start& start, int /*layer*/) {
-  return pl_cycles(simulate(start), {});
-}
+int64_t HlsBoard::run(const Start& start, int /*layer*/) { return pl_cycles(simulate(start), {}); }
 
 }  // namespace pl
 

@@ -88,8 +88,9 @@ std::string conditions_note(const RtlOptions& options, std::string_view top, boo
   const std::string stalls =
       options.stalls == 0
           ? "no stalls"
-          : fmt::format("stalls in {}% of cycles (seed {}){}", options.stalls.value_or(RtlOptions::kUsualStalls),
-                        options.seed, options.stalls || !is_accelerator ? "" : " in layers that run alone, none in the deployed schedule");
+          : fmt::format(
+                "stalls in {}% of cycles (seed {}){}", options.stalls.value_or(RtlOptions::kUsualStalls), options.seed,
+                options.stalls || !is_accelerator ? "" : " in layers that run alone, none in the deployed schedule");
   const std::string rate = is_accelerator ? fmt::format(", and streams held to {:.3g} bytes a cycle in all",
                                                         8 * pl::words_per_cycle(assumptions_of(options)))
                                           : "";

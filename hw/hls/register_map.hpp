@@ -7,6 +7,9 @@ namespace goldvec {
 namespace pl {
 
 constexpr uint32_t kControlOffset = 0x00;
+constexpr uint32_t kGlobalInterruptEnableOffset = 0x04;
+constexpr uint32_t kInterruptEnableOffset = 0x08;
+constexpr uint32_t kInterruptStatusOffset = 0x0C;
 constexpr uint32_t kStartMask = 1U << 0;
 constexpr uint32_t kDoneMask = 1U << 1;
 constexpr uint32_t kIdleMask = 1U << 2;

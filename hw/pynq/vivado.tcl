@@ -2,11 +2,32 @@
 # hls/vitis.tcl has exported the accelerator. It needs the board's files installed. Never run by this project.
 #
 #   vivado -mode batch -source vivado.tcl
+#
+# With GOLDVEC_CORE=rtl it takes the open core in rtl/, and needs no HLS.
 set deployment [file dirname [file normalize [info script]]]
 cd $deployment
+set core [expr {[info exists ::env(GOLDVEC_CORE)] ? $::env(GOLDVEC_CORE) : "hls"}]
+if {$core eq "hls"} {
+  set repository [file join $deployment vitis pynq_z2 impl ip]
+} elseif {$core eq "rtl"} {
+  # A block design takes SystemVerilog only as packaged IP. Vivado finds the AXI buses by their ports' names.
+  set repository [file join $deployment core ip]
+  create_project -force core core -part xc7z020clg400-1
+  add_files [glob rtl/*.sv]
+  set_property top goldvec_accelerator [current_fileset]
+  update_compile_order -fileset sources_1
+  ipx::package_project -root_dir $repository -vendor goldvec -library rtl -import_files -force
+  foreach bus {s_axi_control pixels parameters results} {
+    ipx::associate_bus_interfaces -busif $bus -clock ap_clk [ipx::current_core]
+  }
+  ipx::save_core [ipx::current_core]
+  close_project
+} else {
+  error "GOLDVEC_CORE must be hls or rtl."
+}
 create_project -force goldvec vivado -part xc7z020clg400-1
 set_property board_part tul.com.tw:pynq-z2:part0:1.0 [current_project]
-set_property ip_repo_paths [list [file join $deployment vitis pynq_z2 impl ip]] [current_project]
+set_property ip_repo_paths [list $repository] [current_project]
 update_ip_catalog
 create_bd_design goldvec
 
@@ -25,7 +46,7 @@ foreach {key value} {PCW_FPGA0_PERIPHERAL_FREQMHZ 150 PCW_USE_M_AXI_GP0 1 PCW_US
 }
 
 # The driver finds these three by name. HP ports take bursts of 16 beats.
-add_ip accelerator xilinx.com:hls:goldvec_accelerator {}
+add_ip accelerator *:$core:goldvec_accelerator {}
 set sending {c_include_sg 1 c_sg_include_stscntrl_strm 0 c_sg_length_width 26 c_m_axi_mm2s_data_width 64
              c_m_axis_mm2s_tdata_width 64 c_mm2s_burst_size 16}
 add_ip pixel_dma xilinx.com:ip:axi_dma [concat $sending {c_m_axi_s2mm_data_width 64 c_s2mm_burst_size 16}]

@@ -151,6 +151,20 @@ print(len(pynq.register_writes) // 2)
     assert int(on_board(deployed, "-c", code).stdout) == plan["host_cycles"] - host_layers
 
 
+def test_the_driver_reads_the_registers_by_name(deployed):
+    code = """
+import goldvec_pynq, json, numpy
+board = goldvec_pynq.Board(".")
+board.run(numpy.ones((128, 128, 3), "int8"))
+print(json.dumps(board.settings()))
+"""
+    settings = json.loads(on_board(deployed, "-c", code).stdout)
+    last = json.loads((deployed / "model.json").read_text())["layers"][-1]
+    assert [settings["output_rows"], settings["output_columns"]] == last["shape"][:2]
+    assert settings["output_blocks"] == -(-last["shape"][2] // 8)
+    assert [settings[name] for name in ("pool", "kernel_columns", "rounding", "group_blocks")] == [0, 1, 4, 6]
+
+
 def test_the_driver_is_python_3_8():
     for path in (ROOT / "hw/pynq/goldvec_pynq").glob("*.py"):
         ast.parse(path.read_text(), feature_version=(3, 8))
@@ -192,3 +206,8 @@ def test_the_vendor_scripts_are_sound_tcl(deployed, tmp_path):
     trace = run(tmp_path / "trace.tcl", deployed / "vivado.tcl", program="tclsh", status=1)
     assert "wait_on_run impl_1" in trace.stdout
     assert "goldvec_wrapper.bit" in trace.stderr
+    settings = os.environ | {"GOLDVEC_CORE": "rtl"}
+    trace = run(tmp_path / "trace.tcl", deployed / "vivado.tcl", program="tclsh", status=1, env=settings).stdout
+    assert "rtl/goldvec_accelerator.sv" in trace
+    assert "*:rtl:goldvec_accelerator" in trace
+    assert "wait_on_run impl_1" in trace

@@ -8,12 +8,10 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
-from . import dma, host_layers
+from . import dma, host_layers, registers
 from .decode import Detection, decode
 from .deployment import Deployment, Step
 from .picture import preprocess
-
-AP_CONTROL, AP_START, AP_DONE = 0x00, 1, 2
 
 
 class BoardError(RuntimeError):
@@ -99,6 +97,13 @@ class Board:
             raise ValueError(f"{vectors} has no case to check")
         return {layer.name: wrong[layer.name] for layer in self.layers if layer.name in wrong}
 
+    def settings(self) -> dict[str, int]:
+        """Every field of the accelerator's registers, read back. After an error they tell what it was doing."""
+        return {
+            name: int(self.accelerator.read(offset)) >> first & (1 << bits) - 1
+            for name, (offset, first, bits) in registers.FIELDS.items()
+        }
+
     def _check_case(self, golden: Any, only: str) -> Iterator[tuple[str, Any]]:
         """Each checked layer's output. A fused pool's start reads its convolution's input, which `only` may lack."""
         steps = self.deployment.steps
@@ -142,8 +147,8 @@ class Board:
             return
         for channel in self.channels.values():
             channel.transfer(index)
-        self.accelerator.write(AP_CONTROL, AP_START)
-        self._wait(f"running {layer.name}", lambda: bool(self.accelerator.read(AP_CONTROL) & AP_DONE))
+        self.accelerator.write(registers.CONTROL, registers.START)
+        self._wait(f"running {layer.name}", lambda: bool(self.accelerator.read(registers.CONTROL) & registers.DONE))
         self._wait(f"moving {layer.name}", lambda: all(channel.is_done(index) for channel in self.channels.values()))
 
     def _wait(self, doing: str, is_over: Callable[[], bool]) -> None:

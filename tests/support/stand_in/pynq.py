@@ -110,6 +110,8 @@ class Fabric:
             self.start()
 
     def read(self, name, offset):
+        if name == "accelerator" and offset:
+            return self.registers[(offset - 0x20) // 8]
         if name == "accelerator":
             # ap_done clears when it is read.
             done, self.done = self.done, False

@@ -1,0 +1,103 @@
+#include "goldvec/golden/targets/rtl.hpp"
+
+#include "goldvec/golden/rtl/bench.hpp"
+#include "goldvec/sim/reference/reference.hpp"
+#include "goldvec/tests/support/catch.hpp"
+#include "goldvec/tests/support/random_model.hpp"
+
+namespace goldvec::testing {
+namespace {
+
+/// Memory so quick that only the core and the stalls set the pace; the usual; and memory that starves it.
+std::vector<Target> core_under_all_conditions() {
+  std::vector<Target> targets;
+  for (const RtlOptions& options :
+       {RtlOptions{.stalls = 0, .clock_mhz = 1}, RtlOptions{.stalls = 10, .clock_mhz = 1}, RtlOptions{.stalls = 0},
+        RtlOptions{.stalls = 70}, RtlOptions{.stalls = 30, .ddr_efficiency = 0.1}})
+    targets.push_back(with_rtl(find_row(kTargets, "rtl"), options));
+  return targets;
+}
+
+void check_random_layers(uint64_t seeds) {
+  const std::vector<Target> targets = core_under_all_conditions();
+  for (uint64_t seed = 0; seed < seeds; ++seed) {
+    INFO("seed " << seed);
+    const auto [model, input] = random_window_layer(seed);
+    const Tensor expected = reference::run_layer(model, 1, {&input});
+    Tensor actual = ~expected;
+    targets[seed % targets.size()].prepare(model, model.layers[1])({&input}, actual);
+    REQUIRE(identical(actual, expected));
+  }
+}
+
+void check_random_networks(uint64_t seeds) {
+  const std::vector<Target> targets = core_under_all_conditions();
+  int fused = 0;
+  for (uint64_t seed = 0; seed < seeds; ++seed) {
+    const auto [model, input] = random_network(seed);
+    const Activations expected = reference::run(model, input);
+    std::vector<DeviceOutput> outputs{{input}};
+    for (int i = 1; i < model.size(); ++i) outputs.push_back({~expected[i]});
+    targets[seed % targets.size()].deploy(model).run(outputs);
+    for (int i = 1; i < model.size(); ++i) {
+      INFO("seed " << seed << ", " << model.layers[i].name << " " << outputs[i].violation);
+      REQUIRE(identical(outputs[i].tensor, expected[i]));
+      fused += outputs[i].cycles == 0 ? 1 : 0;
+    }
+  }
+  CHECK(fused > 0);
+}
+
+}  // namespace
+
+TEST_CASE("The core equals the reference on random layers", "[rtl]") { check_random_layers(250); }
+
+TEST_CASE("The core equals the reference on random networks", "[rtl]") { check_random_networks(40); }
+
+TEST_CASE("The core equals the reference on many more of both", "[.][rtl_sweep]") {
+  check_random_layers(10000);
+  check_random_networks(2000);
+}
+
+TEST_CASE("The core's registers behave as those that Vitis makes", "[rtl]") {
+  const rtl::Design core({"", "goldvec_accelerator"}, false);
+  rtl::Bench bench(core, {.output = "results"}, {.stall_percent = 50, .watchdog = 1000});
+  CHECK(bench.read(pl::kControlOffset) == pl::kIdleMask);
+  // With every register 0 there is nothing to do.
+  bench.write({pl::kControlOffset, pl::kStartMask});
+  for (int i = 0; i < 4; ++i) CHECK(bench.read(pl::kInterruptStatusOffset) == 0);
+  CHECK(bench.read(pl::kControlOffset) == (pl::kDoneMask | pl::kReadyMask | pl::kIdleMask));
+  CHECK(bench.read(pl::kControlOffset) == pl::kIdleMask);
+
+  bench.write({pl::kGlobalInterruptEnableOffset, 1});
+  bench.write({pl::kInterruptEnableOffset, 1});
+  bench.write({pl::kControlOffset, pl::kStartMask});
+  for (int i = 0; i < 4; ++i) CHECK(bench.read(pl::kInterruptEnableOffset) == 1);
+  CHECK(bench.read(pl::kControlOffset) == (pl::kDoneMask | pl::kReadyMask | pl::kIdleMask | pl::kInterruptMask));
+  CHECK(bench.read(pl::kInterruptStatusOffset) == 1);
+  bench.write({pl::kInterruptStatusOffset, 1});
+  CHECK(bench.read(pl::kInterruptStatusOffset) == 0);
+  CHECK(bench.read(pl::kControlOffset) == pl::kIdleMask);
+
+  for (uint32_t i = 0; i < pl::kRegisterCount; ++i)
+    bench.write({pl::offset_of(static_cast<int>(i)), 0x89ABCDEF * (i + 1)});
+  for (uint32_t i = 0; i < pl::kRegisterCount; ++i)
+    CHECK(bench.read(pl::offset_of(static_cast<int>(i))) == 0x89ABCDEF * (i + 1));
+}
+
+TEST_CASE("Streams that always want memory get its rate, descriptors included", "[rtl]") {
+  const double rate = GENERATE(0.3, 1.05);
+  rtl::Flow first{false, 3000, {0, 1000, 2000}};
+  rtl::Flow second{false, 3000, {0}};
+  rtl::Ddr ddr(rate);
+  int cycles = 0;
+  for (; !first.finished() || !second.finished(); ++cycles) {
+    ddr.serve(std::array{&first, &second});
+    for (rtl::Flow* flow : {&first, &second}) flow->at_port += flow->lets_port_move() ? 1 : 0;
+  }
+  const double least = (6000 + 4 * pl::kDescriptorWords) / rate;
+  CHECK(cycles >= least);
+  CHECK(cycles < least + 4);
+}
+
+}  // namespace goldvec::testing
