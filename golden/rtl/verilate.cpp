@@ -117,7 +117,8 @@ Arguments verilator_arguments(const Sources& sources, bool with_waveform) {
 
 fs::path build_or_find(const Sources& sources, bool with_waveform, std::string_view label) {
   const Arguments verilator = verilator_arguments(sources, with_waveform);
-  const Arguments make{"make", "-f", "Vdesign.mk", "OPT_FAST=-O2", "OPT_GLOBAL=-O1"};
+  // A Verilator may bring a compiler of its own, whose C++ library would be too new to load here.
+  const Arguments make{"make", "-f", "Vdesign.mk", "CXX=g++", "LINK=g++", "AR=ar", "OPT_FAST=-O2", "OPT_GLOBAL=-O1"};
   const std::string text = preprocess(sources);
   // A home folder may be shared by machines with other tools and processors.
   std::string key = fmt::format("{}\n{}\n{}{}{}", verilator, make, run_tool({"verilator", "--version"}, "/"),

@@ -47,7 +47,8 @@ class RtlBoard : public pl::Board {
 
  private:
   void power_up() {
-    bench_ = std::make_unique<rtl::Bench>(*setup_.design, accelerator_wiring(), conditions_);
+    bench_ = located("with no interface file, the design is taken for the accelerator",
+                     [&] { return std::make_unique<rtl::Bench>(*setup_.design, accelerator_wiring(), conditions_); });
     written_.reset();
     for (const size_t bytes : {bench_->input_beat_bytes(0), bench_->input_beat_bytes(1), bench_->output_beat_bytes()})
       require(bytes == sizeof(uint64_t), "the accelerator's streams have 64 bits, but one of the design's has {}",

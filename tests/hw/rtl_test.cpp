@@ -54,6 +54,37 @@ TEST_CASE("The core equals the reference on random layers", "[rtl]") { check_ran
 
 TEST_CASE("The core equals the reference on random networks", "[rtl]") { check_random_networks(40); }
 
+TEST_CASE("The core's output stage is exact over the whole width of each operand", "[rtl]") {
+  const Target core = with_rtl(find_row(kTargets, "rtl"), {});
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    INFO("seed " << seed);
+    Random random(seed);
+    const Tensor input = random_tensor(random, {2, 4, 1}, {});
+    Model model = start_model(shape_of(input), {});
+    append_layer(random, model, conv_node(model, 100, {}), input);
+    OutputStage& stage = model.layers[1].stage;
+    const auto wide = [&](int bits) { return random.between(0, static_cast<int>((int64_t{1} << bits) - 1)); };
+    const bool late = seed % 3 == 0;
+    // Wrapping shows the low bits of any value, where saturation would hide them.
+    stage.overflow = Overflow::wrap;
+    stage.rounding = all_values<Rounding>()[seed % 10];
+    stage.bias_place = Place::before;
+    stage.activation_place = late ? Place::after : Place::before;
+    stage.negative_shift = late ? 24 : random.between(0, 4);
+    for (size_t c = 0; c < stage.bias.size(); ++c) {
+      stage.bias[c] = random.between(-INT32_MAX + (1 << 16), INT32_MAX - (1 << 16));
+      stage.multiplier[c] = wide(31);
+      stage.negative_multiplier[c] = wide(late ? 24 : 31);
+      stage.shift[c] = random.between(32, 62 - stage.negative_shift);
+    }
+    validate(model);
+    const Tensor expected = reference::run_layer(model, 1, {&input});
+    Tensor actual = ~expected;
+    core.prepare(model, model.layers[1])({&input}, actual);
+    REQUIRE(identical(actual, expected));
+  }
+}
+
 TEST_CASE("The core equals the reference on many more of both", "[.][rtl_sweep]") {
   check_random_layers(10000);
   check_random_networks(2000);
