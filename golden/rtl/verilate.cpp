@@ -24,7 +24,8 @@ std::string run_tool(const Arguments& arguments, const fs::path& folder) {
   if (result->succeeded) return result->output;
   const std::vector<std::string_view> lines = split(result->errors, "\r\n");
   const auto error = std::find_if(lines.begin(), lines.end(), [](std::string_view line) {
-    return line.starts_with("%Error") || line.find(" error: ") != std::string_view::npos;
+    return line.starts_with("%Error") || line.find(" error: ") != std::string_view::npos ||
+           line.find("undefined reference") != std::string_view::npos;
   });
   reject("{} failed: {}", arguments[0],
          error != lines.end() ? *error
@@ -92,22 +93,14 @@ std::string port_list(const std::string& header) {
 
 Arguments verilator_arguments(const Sources& sources, bool with_waveform) {
   require(is_identifier(sources.top), "'{}' is not the name of a module", printable(sources.top));
-  Arguments arguments{"verilator", "--cc",
-                      "--exe",     "--top-module",
-                      sources.top, "--prefix",
-                      "Vdesign",   "--Mdir",
-                      ".",         "-o",
-                      "design.so", "--no-MMD",
-                      "-O3",       "--no-timing",
-                      "--assert",  "--x-assign",
-                      "unique",    "--x-initial",
-                      "unique",    "--output-split",
-                      "0",         "-Wno-fatal",
-                      "-Wno-lint", "-Wno-style",
-                      "-CFLAGS",   "-fPIC -fvisibility=hidden -ftls-model=local-dynamic -include prelude.hpp",
-                      "-LDFLAGS",  "-shared -Wl,--wrap=fopen",
-                      "design.sv", "shim.cpp"};
-  if (with_waveform) arguments.insert(arguments.end(), {"--trace-fst", "--trace-structs"});
+  Arguments arguments{"verilator", "--top-module", sources.top};
+  const auto add = [&](const Arguments& more) { arguments.insert(arguments.end(), more.begin(), more.end()); };
+  add({"--cc", "--exe", "design.sv", "shim.cpp", "--prefix", "Vdesign", "--Mdir", ".", "-o", "design.so", "--no-MMD"});
+  add({"-O3", "--output-split", "0", "--no-timing", "--assert", "--x-assign", "unique", "--x-initial", "unique"});
+  add({"-Wno-fatal", "-Wno-lint", "-Wno-style"});
+  add({"-CFLAGS", "-fPIC -fvisibility=hidden -ftls-model=local-dynamic -include prelude.hpp"});
+  add({"-LDFLAGS", "-shared -Wl,--no-undefined -Wl,--wrap=fopen"});
+  if (with_waveform) add({"--trace-fst", "--trace-structs"});
   for (const auto& [name, value] : sources.parameters) {
     require(is_identifier(name), "'{}' is not the name of a parameter", printable(name));
     arguments.push_back(fmt::format("-G{}={}", name, value));

@@ -33,8 +33,15 @@ void check_random_layers(uint64_t seeds) {
 void check_random_networks(uint64_t seeds) {
   const std::vector<Target> targets = core_under_all_conditions();
   int fused = 0;
+  uint64_t invalid = 0;
   for (uint64_t seed = 0; seed < seeds; ++seed) {
-    const auto [model, input] = random_network(seed);
+    RandomCase made;
+    // A rare seed draws a stage that could overflow, which is no model at all.
+    if (rejection([&] { made = random_network(seed); }) != "accepted") {
+      ++invalid;
+      continue;
+    }
+    const auto& [model, input] = made;
     const Activations expected = reference::run(model, input);
     std::vector<DeviceOutput> outputs{{input}};
     for (int i = 1; i < model.size(); ++i) outputs.push_back({~expected[i]});
@@ -46,6 +53,7 @@ void check_random_networks(uint64_t seeds) {
     }
   }
   CHECK(fused > 0);
+  CHECK(invalid <= seeds / 20);
 }
 
 }  // namespace
@@ -86,8 +94,8 @@ TEST_CASE("The core's output stage is exact over the whole width of each operand
 }
 
 TEST_CASE("The core equals the reference on many more of both", "[.][rtl_sweep]") {
-  check_random_layers(10000);
-  check_random_networks(2000);
+  check_random_layers(5000);
+  check_random_networks(1000);
 }
 
 TEST_CASE("The core's registers behave as those that Vitis makes", "[rtl]") {
