@@ -1,5 +1,4 @@
-#include "goldvec/golden/targets/pl_board.hpp"
-#include "goldvec/golden/targets/target.hpp"
+#include "goldvec/golden/targets/pl.hpp"
 #include "goldvec/sim/darknet/load.hpp"
 #include "goldvec/sim/ops/operator.hpp"
 #include "goldvec/sim/reference/reference.hpp"
@@ -15,9 +14,9 @@ TEST_CASE("The cycle model equals the counters of the host simulation", "[hw]") 
     INFO("seed " << seed);
     const RandomCase made = seed % 2 == 0 ? random_network(seed) : random_window_layer(seed);
     const pl::Schedule schedule = pl::compile(made.model);
-    pl::Board board(schedule);
+    pl::HlsBoard board(schedule);
     for (const pl::Step& step : schedule.steps) {
-      if (step.start) REQUIRE(board.run(*step.start) == pl::count(*step.start));
+      if (step.start) REQUIRE(board.simulate(*step.start) == pl::count(*step.start));
       fused += step.tap ? 1 : 0;
     }
   }
@@ -30,7 +29,7 @@ TEST_CASE("The deployed schedule equals the reference on random networks", "[hw]
     const Activations expected = reference::run(model, input);
     std::vector<DeviceOutput> outputs{{input}};
     for (int i = 1; i < model.size(); ++i) outputs.push_back({~expected[i]});
-    deploy_pl(model)(outputs);
+    deploy_pl(model).run(outputs);
     for (int i = 1; i < model.size(); ++i) {
       INFO("seed " << seed << ", " << model.layers[i].name << " " << outputs[i].violation);
       REQUIRE(identical(outputs[i].tensor, expected[i]));

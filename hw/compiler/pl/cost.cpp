@@ -42,6 +42,10 @@ void validate(const Assumptions& assumptions) {
           "the host's times must lie in 0..1000000");
 }
 
+double words_per_cycle(const Assumptions& assumptions) {
+  return kDdrBytesPerSecond / 8 * assumptions.ddr_efficiency / (assumptions.clock_mhz * 1e6);
+}
+
 int64_t Pipeline::spend(int stage, int64_t earliest, int64_t cycles) {
   busy.at(stage) += cycles;
   return now_.at(stage) = std::max(now_.at(stage), earliest) + cycles;
@@ -81,9 +85,8 @@ Counts count(const Pass& pass) {
 }
 
 int64_t transfer_cycles(const Counts& counts, const Assumptions& assumptions) {
-  // The DMA reads each descriptor and writes its status back.
-  const auto bytes = static_cast<double>(8 * counts.words + 2 * kDescriptorBytes * counts.descriptors);
-  return std::llround(bytes / (kDdrBytesPerSecond * assumptions.ddr_efficiency) * assumptions.clock_mhz * 1e6);
+  return std::llround(static_cast<double>(counts.words + kDescriptorWords * counts.descriptors) /
+                      words_per_cycle(assumptions));
 }
 
 int64_t pl_cycles(const Counts& counts, const Assumptions& assumptions) {

@@ -6,6 +6,8 @@
 namespace goldvec::pl {
 
 inline constexpr double kDdrBytesPerSecond = 2.1e9;
+/// The DMA reads each descriptor's 64 bytes, and writes them back with its status.
+inline constexpr int kDescriptorWords = 16;
 inline constexpr int kPartDsps = 220;
 inline constexpr int kPartBrams = 140;
 inline constexpr int64_t kPoolBytes = int64_t{128} << 20;
@@ -18,6 +20,9 @@ struct Assumptions {
 };
 
 void validate(const Assumptions& assumptions);
+
+/// The 64-bit words that DDR moves in a cycle, for all streams together.
+double words_per_cycle(const Assumptions& assumptions);
 
 /// The times of four stages that pass double buffers along: cells and weights to the array, and sums to the store.
 class Pipeline {
