@@ -9,7 +9,6 @@ goldvec_precompile(goldvec_python <pybind11/numpy.h> <pybind11/stl.h> <nlohmann/
 target_link_libraries(goldvec_python PRIVATE goldvec_cli)
 target_compile_options(goldvec_python PRIVATE -O2)
 target_compile_definitions(goldvec_python PRIVATE GOLDVEC_VERSION="${PROJECT_VERSION}")
-install(TARGETS goldvec_python DESTINATION goldvec)
 
 # PYTHONPATH=<build>/python imports the package without installing it.
 set(package ${PROJECT_BINARY_DIR}/python/goldvec)
@@ -23,4 +22,7 @@ endforeach()
 # The bundled detector, so that an installed package has something to run.
 set(example ${PROJECT_SOURCE_DIR}/tools/shapes)
 file(CREATE_LINK ${example} ${package}/shapes SYMBOLIC)
-install(DIRECTORY ${example} DESTINATION goldvec PATTERN *.py EXCLUDE PATTERN __pycache__ EXCLUDE)
+if(SKBUILD)
+  install(TARGETS goldvec_python DESTINATION goldvec)
+  install(DIRECTORY ${example} DESTINATION goldvec PATTERN *.py EXCLUDE PATTERN __pycache__ EXCLUDE)
+endif()

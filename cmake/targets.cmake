@@ -6,7 +6,7 @@ function(goldvec_expose_headers target)
   get_filename_component(parent ${root}/goldvec/${folder} DIRECTORY)
   file(MAKE_DIRECTORY ${parent})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/goldvec/${folder} SYMBOLIC)
-  target_include_directories(${target} PUBLIC ${root})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
 endfunction()
 
 # A static library of every source below the current folder, but those that match EXCLUDE.

@@ -1,5 +1,3 @@
-find_package(HDF5 REQUIRED COMPONENTS C CXX)
-
 # The shim is compiled with each design that Verilator builds.
 goldvec_library(goldvec_golden EXCLUDE "^rtl/shim/")
 goldvec_precompile(goldvec_golden <nlohmann/json.hpp>)

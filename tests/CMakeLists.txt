@@ -1,3 +1,7 @@
+# tools/fuzz builds this. In other builds it is only listed, so that clang-tidy sees it.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+target_link_libraries(fuzz PRIVATE goldvec_golden -fsanitize=fuzzer)
+
 find_package(Catch2 REQUIRED)
 
 add_library(goldvec_test_support STATIC support/random_model.cpp support/main.cpp)
@@ -47,5 +51,8 @@ target_link_libraries(stand_in_accelerator PRIVATE goldvec_hls)
 add_library(hls_testbench OBJECT EXCLUDE_FROM_ALL ../hw/hls/testbench.cpp)
 target_include_directories(hls_testbench PRIVATE ../vectors/checkers)
 target_link_libraries(hls_testbench PRIVATE goldvec_hls)
+
+add_library(consumer OBJECT EXCLUDE_FROM_ALL tools/consumer/main.cpp)
+target_link_libraries(consumer PRIVATE goldvec_golden)
 
 add_subdirectory(hw/planted)

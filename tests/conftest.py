@@ -13,6 +13,7 @@ from harness import BUILD, SHAPES, make_vectors  # noqa: E402
 # The package under test is the built one, here and in the processes that tests start.
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = str(BUILD / "python")
+os.environ["GOLDVEC_CACHE"] = str(BUILD / "cache")
 
 EVERY_LAYER = """
 [net] width=36 height=20 channels=3

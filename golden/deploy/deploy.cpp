@@ -2,6 +2,7 @@
 
 #include "goldvec/golden/deploy/sources.hpp"
 #include "goldvec/hw/compiler/pl/cost.hpp"
+#include "goldvec/hw/compiler/tiling.hpp"
 #include "goldvec/hw/hls/accelerator.hpp"
 #include "goldvec/sim/ops/operator.hpp"
 
@@ -47,7 +48,20 @@ Json describe_for_driver(const Model& model) {
             {"resize", name_of(model.resize)},
             {"class_names", model.class_names},
             {"heads", Json::array()}};
+  const Intake& intake = model.intake;
+  Scaling steps = intake.picture_scaling;
+  steps.insert(steps.end(), intake.scaling.begin(), intake.scaling.end());
+  json["intake"] = {{"bgr", intake.bgr},
+                    {"scaling", steps},
+                    {"rounding", intake.rounding ? Json(name_of(*intake.rounding)) : Json()},
+                    {"zero_point_first", intake.zero_point_first},
+                    {"range", {intake.lowest, intake.highest}}};
   for (const Layer& layer : model.layers) {
+    located("the board's driver cannot compute " + layer.name, [&] {
+      require(layer.is(ops::lookup) || (layer.op->check == nullptr && !layer.is(ops::mean)),
+              "it has no {}; quantize with --arithmetic scaled, and with --stop-at before a softmax", layer.op->name);
+      compiler::require_single_rounding(layer.stage);
+    });
     const auto& [y, x] = layer.window;
     const OutputStage& stage = layer.stage;
     Json& entry =
@@ -63,6 +77,8 @@ Json describe_for_driver(const Model& model) {
                                          {"signed", layer.quantization.is_signed},
                                          {"zero_point", layer.quantization.zero_point},
                                          {"scales", layer.quantization.scales}});
+    if (layer.is(ops::lookup)) entry["table"] = layer.table;
+    if (layer.is(ops::shuffle)) entry["origins"] = layer.origins;
     if (!layer.op->accumulates() || layer.is(ops::conv)) continue;
     entry["input_multipliers"] = layer.input_multipliers;
     entry["stage"] = {{"bias", stage.bias},
@@ -97,6 +113,7 @@ Rendering deploy_pynq(const Model& model, const fs::path& folder) {
   const int64_t bytes = pl::estimate(model, schedule, {}).ddr_bytes;
   require(bytes <= pl::kPoolBytes, "the model needs {} MiB of contiguous memory, but the board has {}", bytes >> 20,
           pl::kPoolBytes >> 20);
+  const Json for_driver = describe_for_driver(model);
   const fs::path description = folder / kDescriptionName;
   require_own_folder(folder, kDescriptionName, {kDescriptionName, "schedule.txt", "parameters.bin"});
   // Only a finished deployment has a description with layers.
@@ -109,7 +126,7 @@ Rendering deploy_pynq(const Model& model, const fs::path& folder) {
   write_file(folder / "parameters.bin",
              {reinterpret_cast<const char*>(schedule.parameters.data()), 8 * schedule.parameters.size()});
   write_file(folder / "schedule.txt", schedule_text(model, schedule));
-  write_file(description, describe_for_driver(model).dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+  write_file(description, for_driver.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
   return result;
 }
 

@@ -258,7 +258,8 @@ class LayerWriter {
 
   /// A node for each addition, since their order decides how the sum rounds.
   Wire float_mean() {
-    const auto& [y, x] = layer_.window;
+    const WindowAxis y = layer_.window.y;
+    const WindowAxis x = layer_.window.x;
     const Wire cells = real(wide(inputs_[0]) - types_[0].zero_point) * graph_.real(layer_.constants[0]);
     const Wire padded =
         graph_.node("Pad", {cells, graph_.list({0, 0, y.pad_before, x.pad_before, 0, 0, y.pad_after, x.pad_after})});

@@ -19,6 +19,7 @@ std::optional<Cells::Step> step_with(const Operation& operation, const Grid& gri
 }  // namespace
 
 Cells Cells::of(int layer, const Grid& grid, bool as_levels) {
+  require_modest(256 * std::ssize(grid.scales), "a table for each channel");
   Cells cells{{layer}, {}, grid, as_levels};
   for (size_t i = 0; i < 256 * (as_levels ? 1 : grid.scales.size()); ++i)
     cells.values.push_back(as_levels ? static_cast<float>(level_at(grid, i)) : grid.real(level_at(grid, i), i / 256));
@@ -44,6 +45,7 @@ bool Cells::are_bytes_of(const Layer& layer) const {
 void Cells::repeat_rows(size_t count) {
   if (count <= 1) return;
   require(layers.size() == 1, "a function of two tensors cannot differ from channel to channel; quantize it first");
+  require_modest(static_cast<int64_t>(256 * count), "a table for each channel");
   for (size_t i = values.size(); i < 256 * count; ++i) values.push_back(values[i % 256]);
 }
 

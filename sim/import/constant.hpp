@@ -11,6 +11,12 @@ namespace goldvec::importing {
 using Dims = std::vector<int64_t>;
 using Indices = std::vector<int32_t>;
 
+/// For a tensor that a few bytes of a file can call up, and that takes memory as it is imported.
+inline void require_modest(int64_t count, std::string_view what) {
+  constexpr int64_t kMost = 1 << 24;
+  require(count <= kMost, "{} has {} elements, over the limit of {}", what, count, kMost);
+}
+
 /// The number of elements. Rejects a negative side, and more than a tensor may hold.
 int64_t count_of(const Dims& dims);
 std::string text_of(const Dims& dims);

@@ -122,6 +122,7 @@ Item compute_pair(Importer& importer, Operation operation, const Item& first, co
     return importer.apply(operation, std::get<Value>(a != nullptr ? second : first), a != nullptr ? *a : *b);
   }
   const Dims dims = broadcast_dims(a->dims, b->dims);
+  if (dims != a->dims && dims != b->dims) require_modest(count_of(dims), "a computed constant");
   Constant result = a->real().broadcast(dims);
   const Constant other = b->real().broadcast(dims);
   for (size_t i = 0; i < result.values.size(); ++i) {

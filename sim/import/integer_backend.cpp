@@ -254,8 +254,9 @@ Signal IntegerBackend::softmax(Signal input, float sharpness) {
 }
 
 Cells IntegerBackend::quantize_sums(Sums sums, const Grid& grid) {
-  if (std::optional<Layer> mean =
-          sums.form == Sums::Form::average && sums.slope == 1 ? runtime_.average(sums, grid) : std::nullopt) {
+  const bool is_runtimes_average =
+      sums.form == Sums::Form::average && sums.slope == 1 && (!arithmetic_ || sums.average == Average::over_cells);
+  if (std::optional<Layer> mean = is_runtimes_average ? runtime_.average(sums, grid) : std::nullopt) {
     Grid whole = grid;
     std::tie(whole.element.bits, whole.narrow) = std::pair{8, false};
     const Cells bounded =

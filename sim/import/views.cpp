@@ -20,6 +20,7 @@ Shape picture_shape(const Dims& dims, AxisOrder order) {
 
 /// The index of each element, when they are walked in `order`.
 Indices walk(Shape shape, AxisOrder order) {
+  require_modest(static_cast<int64_t>(shape.size()), "a tensor that is rearranged");
   return transposed_indices({shape.height, shape.width, shape.channels},
                             order == AxisOrder::chw ? Dims{2, 0, 1} : Dims{0, 1, 2});
 }
@@ -67,7 +68,8 @@ Indices Importer::places_of(const Value& value) const {
 }
 
 Value Importer::transpose(Value value, const Dims& permutation) const {
-  const Indices places = gathered(places_of(value), transposed_indices(value.dims, permutation));
+  const Indices before = places_of(value);
+  const Indices places = gathered(before, transposed_indices(value.dims, permutation));
   value.dims = permuted(value.dims, permutation);
   value.places = std::make_shared<Indices>(places);
   for (const AxisOrder order : all_values<AxisOrder>()) {
@@ -119,7 +121,8 @@ AxisOrder Importer::order_with_channels_on(int64_t axis, size_t rank) const {
 
 Constant Importer::per_channel(Value& value, const Constant& constant) {
   const Dims dims = broadcast_dims(value.dims, constant.dims);
-  value = reshape(value, dims);
+  require(count_of(dims) == count_of(value.dims), "a constant of {} is larger than its tensor", text_of(constant.dims));
+  value.dims = dims;
   if (constant.values.size() == 1) return constant.reshaped({1});
   const Shape shape = backend_.shape(value.signal);
   const int64_t channels = shape.channels;
@@ -129,9 +132,9 @@ Constant Importer::per_channel(Value& value, const Constant& constant) {
     if (step == (value.order == AxisOrder::chw ? static_cast<int64_t>(shape.pixels()) : 1))
       return constant.reshaped({channels});
   }
+  const Indices places = places_of(value);
   const Constant spread = constant.broadcast(dims).reshaped({count_of(dims)});
   const std::vector<double> reals = spread.real().values;
-  const Indices places = places_of(value);
   const Indices positions = inverse(places);
   const Indices firsts(positions.begin(), positions.begin() + channels);
   for (size_t i = 0; i < places.size(); ++i) {

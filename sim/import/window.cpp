@@ -46,7 +46,7 @@ Filters filters_of(const Constant& weights, std::array<int64_t, 2> dilation) {
   require(!weights.values.empty(), "it has no weights");
   const Dims& dims = weights.dims;
   const Dims spread{dims[0], (dims[1] - 1) * dilation[0] + 1, (dims[2] - 1) * dilation[1] + 1, dims[3]};
-  count_of(spread);
+  if (spread != dims) require_modest(count_of(spread), "a dilated filter bank");
   Filters filters{xt::xtensor<float, 4>::from_shape(spread), weights.element};
   if (weights.scales) {
     for (const double scale : one_per_filter(*weights.scales, dims[0]))

@@ -10,7 +10,9 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "goldvec/sim/support/progress.hpp"
 
@@ -61,7 +63,15 @@ void parallel_for(size_t count, const std::function<void(size_t)>& task) {
     }
     inside_task = false;
   };
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer cannot see how an uninstrumented TBB orders its tasks, so it gets threads that it knows.
+  std::vector<std::jthread> threads;
+  while (threads.size() + 1 < workers) threads.emplace_back(work, threads.size());
+  work(threads.size());
+  threads.clear();
+#else
   tbb::parallel_for(size_t{0}, workers, work, tbb::simple_partitioner());
+#endif
   if (failure.second) std::rethrow_exception(failure.second);
 }
 

@@ -120,6 +120,18 @@ def test_the_driver_checks_every_kind_of_layer(every_layer, tmp_path, options):
     require_golden_boxes(vectors, folder, PICTURE, 0.25)
 
 
+def test_the_driver_runs_an_imported_model_or_deploy_says_why_not(data, tmp_path):
+    folder, dog = data / "dense/small-cnn", data / "images/dog.jpg"
+    vectors = make_vectors(
+        tmp_path, folder / "resnet8_qonnx.onnx", "--bgr", "--mean", 0.4, "--std", "1,2,3", pictures=[dog]
+    )
+    assert "_rescale: pass" in driver(deploy(vectors, tmp_path / "board"), "check", vectors).stdout
+    require_golden_boxes(vectors, tmp_path / "board", dog, 0.001)
+    for options, cause in ([], "as gemmlowp does"), (["--arithmetic", "scaled"], "it has no softmax"):
+        run("quantize", folder / "pretrainedResnet_quant.tflite", *options, "-o", tmp_path / "model.h5")
+        assert cause in refusal("deploy", tmp_path / "model.h5", *PYNQ, "-o", tmp_path / "other")
+
+
 def test_a_faulty_board_fails_the_check_and_its_dump_goes_to_compare(shapes, deployed, tmp_path):
     assert driver(deployed, "check", shapes, "--dump", tmp_path / "good").stdout.count("pass") == 14
     assert ask("compare", shapes, tmp_path / "good", "--partial")["passed"]

@@ -12,8 +12,6 @@ import goldvec
 import pytest
 from harness import BUILD, ROOT, ask, make_vectors, refusal, run
 
-os.environ["GOLDVEC_CACHE"] = str(BUILD / "cache")
-
 RTL = ("--target", "rtl")
 CORE = ROOT / "hw/rtl"
 EXAMPLE = CORE / "example/pointwise.json"

@@ -56,7 +56,7 @@ def norm(g, x, channels):
     )
 
 
-def test_norms_pads_and_activations_fold_into_their_convolutions(tmp_path):
+def folding_network():
     g = Graph(["batch", 3, 11, 9])
     x = g.Div(g.Sub("x", g.weights(3, 1, 1)), 0.7)
     x = g.LeakyRelu(norm(g, g.Conv(g.Pad(x, [0, 0, 1, 0, 0, 0, 2, 1]), g.weights(8, 3, 3, 2)), 8), alpha=0.2)
@@ -72,6 +72,11 @@ def test_norms_pads_and_activations_fold_into_their_convolutions(tmp_path):
         x = activate(g.Conv(x, g.weights(8, 2, 3, 3) * 3, g.weights(8), group=4, auto_pad="SAME_LOWER"))
     x = g.Gemm(g.Flatten(g.Dropout(x)), g.weights(7, 864), g.weights(7), transB=1, alpha=0.5, beta=2.0)
     g.Softmax(g.MatMul(norm(g, g.Relu(x), 7), g.weights(7, 4)))
+    return g
+
+
+def test_norms_pads_and_activations_fold_into_their_convolutions(tmp_path):
+    g = folding_network()
     model = assert_follows_onnx_runtime(g.save(tmp_path / "net.onnx"), g.inputs(1)[0])
     assert kinds(model) == ["conv"] * 10
     assert [layer.activation for layer in model.layers[1:]] == [
@@ -88,7 +93,7 @@ def test_norms_pads_and_activations_fold_into_their_convolutions(tmp_path):
     ]
 
 
-def test_windows_joins_and_rearrangements(tmp_path):
+def rearranging_network():
     g = Graph([5, 4, 12, 8])
     a = g.Conv("x", g.weights(8, 4, 3, 3), pads=[2, 1, 2, 1], dilations=[2, 1])
     b = g.Clip(g.Sub(a, g.Conv("x", g.weights(8, 4, 1, 1))), -0.5, 0.7)
@@ -100,6 +105,11 @@ def test_windows_joins_and_rearrangements(tmp_path):
     mean = g.ReduceMean(g.DepthToSpace(grown, blocksize=2, mode="CRD"), [2, 3], keepdims=0)
     flat = g.Mul(g.Flatten(small), g.weights(1, 192))
     g.Concat(mean, flat, g.Squeeze(g.GlobalMaxPool(b), [2, 3]), axis=-1)
+    return g
+
+
+def test_windows_joins_and_rearrangements(tmp_path):
+    g = rearranging_network()
     path = g.save(tmp_path / "fixed.onnx")
     network = goldvec.import_network(path)
     batch = g.inputs(5)[:, 0]
@@ -108,12 +118,17 @@ def test_windows_joins_and_rearrangements(tmp_path):
         np.testing.assert_allclose([*network.run(x).values()][-1].ravel(), row, atol=2e-5)
 
 
-def test_a_channels_last_input_and_shapes_computed_in_the_graph(tmp_path):
+def channels_last_network():
     g = Graph(["batch", 6, 5, 7], opset=11)
     x = g.Conv(g.Transpose("x", perm=[0, 3, 1, 2]), g.weights(4, 7, 2, 2))
     x = g.Transpose(g.Relu(x), perm=[0, 2, 3, 1])
     shape = g.Concat(g.Unsqueeze(g.Gather(g.Shape(x), 0), axes=[0]), g.Slice([7, 9, -1], [2], [2**63 - 1]), axis=0)
     g.MatMul(g.Reshape(x, g.Cast(shape, to=onnx.TensorProto.INT64)), g.weights(80, 3))
+    return g
+
+
+def test_a_channels_last_input_and_shapes_computed_in_the_graph(tmp_path):
+    g = channels_last_network()
     model = assert_follows_onnx_runtime(g.save(tmp_path / "nhwc.onnx"), g.inputs(1)[0], feed=lambda x: x)
     assert (model.layers[0].shape, kinds(model)) == ((6, 5, 7), ["conv", "conv"])
 

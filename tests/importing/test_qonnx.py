@@ -72,8 +72,7 @@ def quant(g, tensor, scale, bits, zero_point=0.0, signed=1, narrow=0, mode="ROUN
     )
 
 
-@pytest.mark.parametrize("mode", ["ROUND", "CEIL", "FLOOR", "UP", "DOWN", "HALF_UP", "HALF_DOWN"])
-def test_every_width_and_rounding_mode_equals_the_executor(mode, tmp_path):
+def every_width(mode):
     """Every constant is a short binary fraction, so the executor's floats are exact."""
     g = Graph([1, 3, 8, 6], opset=13)
 
@@ -118,6 +117,12 @@ def test_every_width_and_rounding_mode_equals_the_executor(mode, tmp_path):
     mean = quant(g, g.AveragePool(joined, kernel_shape=[2, 2], strides=[2, 2]), 2**-3, 6, mode=mode)
     unsigned = weights(3, 42, 5, zero_point=4.0, signed=0)
     quant(g, g.Add(g.MatMul(g.Flatten(mean), unsigned), quant(g, g.weights(5), 2**-9, 16)), 2**-4, 8, -5.0, mode=mode)
+    return g
+
+
+@pytest.mark.parametrize("mode", ["ROUND", "CEIL", "FLOOR", "UP", "DOWN", "HALF_UP", "HALF_DOWN"])
+def test_every_width_and_rounding_mode_equals_the_executor(mode, tmp_path):
+    g = every_width(mode)
     path = g.save(tmp_path / "every.onnx")
     model = goldvec.import_model(path)
     assert any(layer.bias_fraction.any() for layer in model.layers)

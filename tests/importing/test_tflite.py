@@ -174,7 +174,7 @@ def test_every_float_operator_follows_litert(tmp_path):
 
 @pytest.mark.parametrize("op", ["CONV_2D", "FULLY_CONNECTED"])
 def test_one_rounding_can_be_chosen_for_every_layer(op, tmp_path):
-    # A scale of 1/4, as in the table of docs/importing.md.
+    # A scale of 1/4.
     g = Graph([1, 1, 1, 1])
     g.graph.tensors[0].quantization.scale[0], g.graph.tensors[0].quantization.zeroPoint[0] = 1, 0
     fields = {"options": "Conv2D", "strideH": 1, "strideW": 1} if op == "CONV_2D" else {"options": "FullyConnected"}

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import engine_table
 import import_table
 import onnxruntime
+import scaling_table
 import simulator_table
 import workflow_table
 from workbench import Workbench
@@ -21,6 +22,7 @@ TABLES = {
     "simulators": simulator_table.against_simulators,
     "imports": import_table.against_own_runtimes,
     "commands": workflow_table.whole_commands,
+    "scaling": scaling_table.at_two_sizes,
     "eval": workflow_table.evaluation,
 }
 

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,18 @@ def timer(call: Callable[[], object], items: int = 1) -> Timer:
         return 1e3 * median(times[1:]) / items
 
     return measure
+
+
+def measure(command: Sequence[object], folder: Path | None = None) -> tuple[float, float]:
+    """A process's seconds, and its peak of memory in MB."""
+    start = time.perf_counter()
+    # A child of this large process would inherit its peak.
+    timed = ["/usr/bin/time", "-f", "%M", *map(str, command)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    result = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise RuntimeError(f"{command}: {result.stderr}")
+    return time.perf_counter() - start, int(result.stderr.split()[-1]) * 1024 / 1e6
 
 
 def figure(value: float) -> str:

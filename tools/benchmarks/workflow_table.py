@@ -1,25 +1,21 @@
 """Whole commands, from the start of the process to its end."""
 
 import shutil
-import subprocess
 import time
 from pathlib import Path
 
 import onnx_peer
 import python_evaluation
 from stored_model import read_layers
-from workbench import Rows, Workbench, figure, ratio, timer
+from workbench import Rows, Workbench, figure, measure, ratio, timer
 
 PHOTOS = 64
 
 
 def run_once(bench: Workbench, *arguments: object) -> tuple[float, float]:
     """Milliseconds, and the peak of memory in MB."""
-    # A child of this large process would inherit its peak.
-    command = ["/usr/bin/time", "-f", "%M", str(bench.program), *map(str, arguments)]
-    start = time.perf_counter()
-    result = subprocess.run(command, capture_output=True, check=True)
-    return 1e3 * (time.perf_counter() - start), int(result.stderr.split()[-1]) * 1024 / 1e6
+    seconds, peak = measure([bench.program, *arguments])
+    return 1e3 * seconds, peak
 
 
 def whole_commands(bench: Workbench) -> Rows:

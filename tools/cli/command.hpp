@@ -46,7 +46,7 @@ Action define_bench(CLI::App& parser);
 
 inline constexpr std::array kCommands{
     Command{"quantize", "Turn a trained network into an integer model",
-            "yolov2.cfg --weights yolov2.weights --calibrate photos -o model.h5", define_quantize},
+            "my.cfg --weights my.weights --calibrate photos -o model.h5", define_quantize},
     Command{"generate", "Write golden vectors: every layer's output for each input", "model.h5 dog.jpg -o vectors.h5",
             define_generate},
     Command{"cosim", "Run the kernels of hw/ against the vectors, layer by layer", "vectors.h5 --target pl",
@@ -66,10 +66,10 @@ inline constexpr std::array kCommands{
     Command{"detect", "Find objects in pictures with the integer model", "model.h5 dog.jpg --draw boxes.png",
             define_detect},
     Command{"eval", "Score a model on labelled pictures, beside its float network",
-            "model.h5 --dataset coco/instances.json --float yolov2.cfg", define_eval},
-    Command{"analyze", "Show in which layers accuracy is lost", "model.h5 photos --float yolov2.cfg", define_analyze},
+            "model.h5 --dataset instances.json --float my.cfg", define_eval},
+    Command{"analyze", "Show in which layers accuracy is lost", "model.h5 photos --float my.cfg", define_analyze},
     Command{"shortcuts", "Show what each hardware shortcut costs in accuracy",
-            "yolov2.cfg --calibrate photos --dataset coco/instances.json", define_shortcuts},
+            "my.cfg --calibrate photos --dataset instances.json", define_shortcuts},
     Command{"plan", "Model a network's cycles and resources on a device", "model.h5 --device pynq-z2", define_plan},
     Command{"deploy", "Write all that the vendor tools and the board need", "model.h5 --device pynq-z2 -o board",
             define_deploy},

@@ -57,6 +57,11 @@ def compute(layer: Any, sources: list[Any], inputs: list[Any]) -> Any:
         step, (rows, columns, _) = layer.stride[0], x.shape
         planes = x.transpose(2, 0, 1).reshape(-1, rows, step, columns, step).transpose(2, 4, 0, 1, 3)
         return planes.reshape(-1, *layer.shape[:2]).transpose(1, 2, 0).copy()
+    if layer.op == "shuffle":
+        return x.ravel()[layer.origins].reshape(layer.shape)
+    if layer.op == "lookup":
+        rows = wide(layer.table).reshape(-1, 256).astype(byte_type(layer))
+        return rows[inputs[1].view(np.uint8) if len(inputs) == 2 else np.arange(len(rows)), x.view(np.uint8)]
     cells = [wide(each) - sources[index].zero_point for index, each in enumerate(inputs)]
     if layer.op == "add":
         first, second = wide(layer.input_multipliers).reshape(2, -1)

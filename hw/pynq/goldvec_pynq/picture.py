@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .host_layers import byte_type
+from .host_layers import byte_type, shift_right, wide
 
 ONE = np.float32(1)
 
@@ -50,6 +50,19 @@ def preprocess(model: Any, pixels: Any) -> Any:
     lower[-1] = 0
     values = np.full(layer.shape, 0.5, np.float32)
     values[top : top + height, left : left + width] = (ONE - down[:, None, None]) * upper + down[:, None, None] * lower
-    steps = np.floor(values * (1 / np.array(layer.scales)).astype(np.float32) + np.float32(0.5)) + layer.zero_point
+    return quantize(model.intake, layer, values)
+
+
+def quantize(intake: Any, layer: Any, shades: Any) -> Any:
+    values = shades[..., ::-1] if intake.bgr else shades
+    for gain, offset, divisor in np.array(intake.scaling, np.float32).reshape(-1, 3, layer.shape[2]):
+        values = (values * gain + offset) / divisor
+    early = layer.zero_point * intake.zero_point_first
+    if intake.rounding:
+        halves = 2 * (values / np.array(layer.scales, np.float32) + np.float32(early)).clip(-999, 999)
+        # A last bit says whether anything lies below the half.
+        steps = shift_right(wide(np.floor(halves) + np.ceil(halves)), wide(2), intake.rounding) - early
+    else:
+        steps = np.floor(values * (1 / np.array(layer.scales)).astype(np.float32) + np.float32(0.5))
     limits = np.iinfo(byte_type(layer))
-    return steps.clip(limits.min, limits.max).astype(byte_type(layer))
+    return (steps + layer.zero_point).clip(*intake.range).clip(limits.min, limits.max).astype(byte_type(layer))

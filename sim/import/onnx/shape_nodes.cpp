@@ -16,6 +16,7 @@ Item constant_node(const Call& call) {
 
 Item filled_node(const Call& call) {
   const ::onnx::AttributeProto* value = call.attribute("value");
+  require_modest(count_of(call.constant(0).integers()), "a computed constant");
   return (value != nullptr ? read_tensor(value->t(), call.model) : Constant::scalar(0))
       .reshaped({})
       .broadcast(call.constant(0).integers());
@@ -105,7 +106,7 @@ Item concat_node(const Call& call) {
     for (size_t i = 0; i < call.items.size(); ++i) {
       const Constant part = call.constant(i).real();
       list.values.insert(list.values.end(), part.values.begin(), part.values.end());
-      count_of(list.dims = {std::ssize(list.values)});
+      require_modest(count_of(list.dims = {std::ssize(list.values)}), "a computed constant");
     }
     return list;
   }
