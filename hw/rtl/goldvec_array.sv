@@ -69,7 +69,9 @@ module goldvec_array #(
     {store_half_1, store_block_1} <= {store_half, store_block[BLOCK_BITS-1:0]};
   end
 
-  wire [2*PIXEL_BITS-1:0] read_pixels = {adds_5 && half_5 ? pixel_5 : store_pixel, adds_5 && !half_5 ? pixel_5 : store_pixel};
+  wire [2*PIXEL_BITS-1:0] read_pixels = {
+    adds_5 && half_5 ? pixel_5 : store_pixel, adds_5 && !half_5 ? pixel_5 : store_pixel
+  };
   wire unused = ^{destination, store_block, cell_7};
 
   for (genvar i = 0; i < FILTERS / 2; i++) begin : pair

@@ -58,8 +58,8 @@ module goldvec_store #(
     if (reset) {phase, begun, row, column, corner, block} <= '0;
   end
 
-  // Bit n is set n + 1 cycles after a word's last read. Its lower four channels then enter the lanes in cycle 3, and the
-  // upper four in cycle 4.
+  // Bit n is set n + 1 cycles after a word's last read. Its lower four channels then enter the lanes in cycle 3, and
+  // the upper four in cycle 4.
   logic [20:0] closed;
   logic opens_2, last_21;
   logic [QUAD_BITS+1:0] lower_address_3, upper_address_4;

@@ -34,7 +34,8 @@ module goldvec_sweeper #(
   wire ends_sweep = running && age == 3'd7 && (ends_tile || !adds);
   wire ends_tap_row = tap_column + 16'd1 == tap_columns;
   wire [CELL_BITS-1:0] next_kernel_row_cell = kernel_row_cell + CELL_BITS'(step.line);
-  wire [CELL_BITS-1:0] next_tap_cell = ends_tap_row ? next_kernel_row_cell : tap_cell + 1'b1 + CELL_BITS'(settings.pair_columns);
+  wire [CELL_BITS-1:0] next_tap_cell =
+      ends_tap_row ? next_kernel_row_cell : tap_cell + 1'b1 + CELL_BITS'(settings.pair_columns);
   wire [CELL_BITS-1:0] next_row_cell = row_cell + CELL_BITS'(step.line_step);
   wire starts = can_run && !running;
   wire unused = ^{settings, step};

@@ -38,7 +38,8 @@ module goldvec_walker #(
     case (state)
       IDLE:
       if (start) begin
-        {rows_left, columns_left, blocks_left} <= {settings.output_rows, settings.output_columns, settings.output_blocks};
+        {rows_left, columns_left} <= {settings.output_rows, settings.output_columns};
+        blocks_left <= settings.output_blocks;
         area.top <= 19'd0 - 19'(settings.pad_top);
         area.left <= 19'd0 - 19'(settings.pad_left);
         step.job.slot <= '0;
