@@ -11,7 +11,9 @@ Rendering evaluate(const Model& model, const Network* real, const fs::path& path
   require(options.detections.empty() || options.shard.count == 1,
           "saved detections are scored on the whole data set, not on a shard");
   const Dataset dataset = Dataset::read(path);
-  require_distinct({&options.save_detections, 1}, dataset.label_files);
+  std::vector<fs::path> files = dataset.label_files;
+  for (const LabelledPicture& picture : dataset.pictures) files.push_back(picture.file);
+  require_distinct({&options.save_detections, 1}, files);
   require_distinct({&options.save_detections, 1}, options.detections);
   const Predictions predictions = options.detections.empty() ? predict(model, dataset, options.decode, options.shard)
                                                              : read_predictions(options.detections, dataset);

@@ -105,6 +105,9 @@ Rendering render_report(const Report& report) {
 
 void write_reports(const Report& report, const ReportFiles& files, std::span<const fs::path> inputs) {
   require_distinct(std::array{files.junit, files.html}, inputs);
+  require(files.junit.empty() || files.html.empty() ||
+              fs::weakly_canonical(fs::absolute(files.junit)) != fs::weakly_canonical(fs::absolute(files.html)),
+          "{}: one report would overwrite the other", files.html.string());
   if (!files.junit.empty()) write_file(files.junit, junit_report(report));
   if (!files.html.empty()) write_file(files.html, html_report(report));
 }

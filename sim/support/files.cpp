@@ -9,6 +9,7 @@
 #include <fstream>
 #include <set>
 
+#include "goldvec/sim/support/input_guard.hpp"
 #include "goldvec/sim/support/text.hpp"
 
 namespace goldvec {
@@ -17,6 +18,7 @@ uint64_t size_of_file(const fs::path& path) {
   std::error_code error;
   const uint64_t size = fs::file_size(path, error);
   require(!error, "{}: {}", path.string(), error.message());
+  InputGuard::note_input(path);
   return size;
 }
 
@@ -75,6 +77,7 @@ void require_distinct(std::span<const fs::path> outputs, std::span<const fs::pat
 PendingFile::PendingFile(const fs::path& destination) : destination_(fs::weakly_canonical(fs::absolute(destination))) {
   require(!fs::exists(destination_) || fs::is_regular_file(destination_), "{}: the output is not a regular file",
           destination.string());
+  InputGuard::require_replaceable(destination_);
   std::error_code error;
   fs::create_directories(destination_.parent_path(), error);
   static std::atomic<unsigned> serial;
@@ -90,6 +93,7 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::commit() {
+  InputGuard::require_replaceable(destination_);
   if (fs::exists(destination_)) fs::permissions(temporary_, fs::status(destination_).permissions());
   fs::rename(temporary_, destination_);
 }

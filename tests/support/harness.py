@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GOLDVEC_BUILD", ROOT / "build")).resolve()
 SHAPES = ROOT / "tools/shapes"
+FORMAT_1 = ROOT / "vectors/format1"
 
 
 def run(*arguments, status=0, program=BUILD / "goldvec", **options):

@@ -18,7 +18,6 @@ void add_report_options(CLI::App& parser, ReportFiles& files) {
 
 Outcome conclude(const Report& report, const ReportFiles& files, const std::vector<fs::path>& inputs) {
   write_reports(report, files, inputs);
-
   return {render_report(report), report.passed()};
 }
 
@@ -130,7 +129,6 @@ Action define_shrink(CLI::App& parser) {
   add_rtl_options(parser, o->rtl);
   return [o] {
     require(o->dump.empty() != (o->target == nullptr), "give either a dump or --target");
-    require_distinct({&o->output, 1}, std::array{o->dump, o->rtl.interface});
     const VectorFile vectors(o->vectors);
     if (o->target == nullptr) return Outcome{shrink(vectors, compare(vectors, o->dump, *o), nullptr, o->output)};
     const Target target = with_rtl(*o->target, o->rtl);

@@ -5,6 +5,7 @@
 #include "goldvec/golden/deploy/plan.hpp"
 #include "goldvec/golden/deploy/studies.hpp"
 #include "goldvec/golden/report/design_report.hpp"
+#include "goldvec/sim/support/input_guard.hpp"
 
 namespace goldvec::cli {
 namespace {
@@ -67,7 +68,6 @@ Action define_plan(CLI::App& parser) {
   return [o, &parser] {
     reject_options_of(parser, o->device == Device::vek280 ? "PYNQ-Z2" : kDesignGroup, o->device);
     require(o->model.empty() != o->dense.empty(), "give either a model or --dense");
-    require_distinct({&o->plot, 1}, std::array{o->model, o->design.calibration});
     return Outcome{o->dense.empty() ? plan(VectorFile(o->model).model(), o->device, *o)
                                     : plan(versal::parse_widths(o->dense), *o)};
   };
@@ -88,6 +88,7 @@ Action define_deploy(CLI::App& parser) {
   parser.add_option("--batch", o->batch, "Inputs at once (8)")->group(kDesignGroup);
   return [o, &parser] {
     const VectorFile file(o->model);
+    InputGuard::no_more_inputs();
     if (o->device == Device::vek280) return Outcome{deploy_versal(file.model(), &file, *o, o->output)};
     reject_options_of(parser, kDesignGroup, o->device);
     return Outcome{deploy_pynq(file.model(), o->output)};

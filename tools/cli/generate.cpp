@@ -26,7 +26,6 @@ Action define_generate(CLI::App& parser) {
   add_decode_options(parser, o->decode);
   add_shard_option(parser, o->shard);
   return [o] {
-    require_distinct({&o->output, 1}, {&o->model, 1});
     const VectorFile file(o->model);
     const Model& model = file.model();
     const auto cases =
@@ -54,7 +53,6 @@ Action define_export(CLI::App& parser) {
   parser.add_option("--case", o->case_name, "Only this case");
   return [o] {
     if (extension_of(o->output) == "onnx") {
-      require_distinct({&o->output, 1}, {&o->vectors, 1});
       save_onnx(o->output, VectorFile(o->vectors).model());
       return Outcome{{fmt::format("{} written\n", o->output.string()), {{"files", 1}}}};
     }

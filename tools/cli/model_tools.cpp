@@ -16,7 +16,6 @@ Action define_detect(CLI::App& parser) {
   add_decode_options(parser, *o);
   add_shard_option(parser, o->shard);
   return [o] {
-    require_distinct({&o->drawing, 1}, {&o->model, 1});
     const VectorFile file(o->model);
     const std::vector<PictureDetections> found = detect(file.model(), o->pictures, *o, o->drawing, o->shard);
     return Outcome{render_detections(file.model(), found)};

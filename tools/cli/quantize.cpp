@@ -109,7 +109,6 @@ Action define_eval(CLI::App& parser) {
   parser.add_option("--save-detections", o->save_detections, "Write them as COCO results");
   parser.add_option("--detections", o->detections, "Score these saved files, one per shard, and run nothing");
   return [o] {
-    require_distinct({&o->save_detections, 1}, {&o->model, 1});
     const VectorFile file(o->model);
     const auto real =
         o->source.network.empty() ? nullptr : std::make_unique<Network>(load_like(file.model(), o->source));

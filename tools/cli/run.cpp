@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "command.hpp"
+#include "goldvec/sim/support/input_guard.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
@@ -51,6 +52,7 @@ int run(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
     set_thread_count(threads);
+    const InputGuard guard;
     const Outcome outcome = with_progress(actions.at(app.get_subcommands().front()));
     print_notes(outcome.rendering.json);
     fmt::print("{}", json ? to_string(outcome.rendering.json) : outcome.rendering.text);
@@ -61,7 +63,11 @@ int run(int argc, const char* const* argv) {
   } catch (const std::bad_alloc&) {
     fmt::print(stderr, "goldvec: out of memory\n");
   } catch (const std::exception& error) {
-    fmt::print(stderr, "goldvec: {}\n", error.what());
+    // A file's name may hold a line break.
+    std::string line = error.what();
+    std::replace_if(
+        line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, '?');
+    fmt::print(stderr, "goldvec: {}\n", line);
   }
   return kBadInput;
 }
