@@ -43,6 +43,16 @@ int look_up(const std::map<int64_t, int>& indices, const nlohmann::json& entry, 
   return look_up(indices, entry.at(key).get<int64_t>(), std::string_view(key));
 }
 
+/// Labelling tools leave notes as JSON too.
+std::vector<fs::path> annotation_files(const fs::path& folder) {
+  for (const std::string_view subfolder : {".", "annotations"}) {
+    std::vector<fs::path> files = find_files(folder, {subfolder}, name_list("json"));
+    std::erase_if(files, [](const fs::path& file) { return read_file(file).find("\"images\"") == std::string::npos; });
+    if (!files.empty()) return files;
+  }
+  return {};
+}
+
 fs::path picture_folder(const fs::path& annotations, const std::string& first_name) {
   const fs::path beside = fs::absolute(annotations).parent_path();
   const std::string stem = annotations.stem().string();
@@ -59,8 +69,7 @@ fs::path picture_folder(const fs::path& annotations, const std::string& first_na
 }  // namespace
 
 std::optional<Dataset> read_coco(const fs::path& path) {
-  const std::vector<fs::path> files =
-      extension_of(path) == "json" ? std::vector{path} : find_files(path, {".", "annotations"}, name_list("json"));
+  const std::vector<fs::path> files = extension_of(path) == "json" ? std::vector{path} : annotation_files(path);
   if (files.empty()) return std::nullopt;
   require(files.size() == 1, "{}: the folder holds {} JSON files; name the one with the labels", path.string(),
           files.size());

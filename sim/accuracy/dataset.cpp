@@ -92,6 +92,16 @@ ClassMap::ClassMap(const NetworkInfo& network, const Dataset& dataset) {
   }
   require(std::count(category_of.begin(), category_of.end(), std::nullopt) < classes,
           "the network and the labels have no class name in common");
+  std::vector<std::string> unknown;
+  for (int i = 0; i < std::ssize(categories); ++i) {
+    if (std::count(category_of.begin(), category_of.end(), i) == 0) unknown.push_back(categories[i].name);
+  }
+  if (unknown.empty()) return;
+  const std::string listed = printable(fmt::format("'{}'", fmt::join(unknown, "', '")));
+  // A detector may well know fewer classes than are labelled, but a classifier must answer for every picture.
+  require(dataset.kind == HeadKind::boxes, "the labels use {}, which the network's class names lack", listed);
+  assumption += fmt::format("{}Labels that the network's class names lack are left out: {}",
+                            assumption.empty() ? "" : " ", listed);
 }
 
 }  // namespace goldvec

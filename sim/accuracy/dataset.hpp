@@ -60,7 +60,7 @@ std::vector<fs::path> find_files(const fs::path& folder, std::initializer_list<s
 /// For each of a network's classes, its category in a data set, if it has one.
 struct ClassMap {
   std::vector<std::optional<int>> category_of;
-  std::string assumption{};  ///< what had to be assumed for a network without class names
+  std::string assumption{};  ///< what had to be assumed, or left out, to match the classes
 
   ClassMap(const NetworkInfo& network, const Dataset& dataset);
 };

@@ -48,9 +48,9 @@ std::vector<Section> parse_cfg(std::string_view text) {
   int number = 0;
   for (const std::string_view raw : lines_of(text)) {
     ++number;
-    if (raw.starts_with(';')) continue;
-    std::string line = lower(raw.substr(0, raw.find('#')));
+    std::string line = lower(raw.substr(0, raw.find_first_of("#;")));
     std::erase_if(line, [](char c) { return c == ' ' || c == '\t'; });
+    line.erase(line.find_last_not_of(',') + 1);
     if (line.empty()) continue;
     if (line.starts_with('[') && line.ends_with(']')) {
       require(sections.size() < kMaxLayers, "line {}: over the limit of {} layers", number, kMaxLayers);

@@ -1,18 +1,38 @@
 #include "goldvec/sim/darknet/load.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "goldvec/sim/darknet/builtin.hpp"
 #include "goldvec/sim/darknet/random_weights.hpp"
+#include "goldvec/sim/support/table_file.hpp"
 
 namespace goldvec::darknet {
 namespace {
 
 constexpr uint64_t kMaxTextBytes = 1 << 24;
 
+bool is_utf8_text(std::string_view text) {
+  const auto written = [&](auto on_bad_bytes) { return nlohmann::json(text).dump(-1, ' ', false, on_bad_bytes); };
+  return text.find('\0') == std::string_view::npos &&
+         written(nlohmann::json::error_handler_t::ignore) == written(nlohmann::json::error_handler_t::replace);
+}
+
+/// Empty for a blank line or a comment. A lone '#' or ',' is a name, as in a network that reads characters.
+std::string name_on(std::string_view line) {
+  if (line.size() == 1) return std::string(line);
+  if (line.starts_with('#')) return "";
+  line = line.substr(0, std::min(line.find(" # "), line.find("\t# ")));
+  return unescaped(cells_of(line.substr(0, line.find_last_not_of(",; \t") + 1), '\n')[0]);
+}
+
 std::vector<std::string> parse_names(std::string_view text, const NetworkInfo& network) {
   std::vector<std::string> result;
+  int number = 0;
   for (const std::string_view line : lines_of(text)) {
-    require(line.find('\0') == std::string_view::npos, "this is not UTF-8 text");
-    if (!line.empty()) result.emplace_back(line);
+    ++number;
+    std::string name = name_on(line);
+    require(is_utf8_text(name), "line {}: this is not UTF-8 text; save the file as UTF-8", number);
+    if (!name.empty()) result.push_back(std::move(name));
   }
   const size_t classes = network.heads.empty() ? result.size() : network.heads[0].classes;
   // Darknet's ImageNet list goes on past the 1,000 classes that its classifiers use.

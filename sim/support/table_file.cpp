@@ -1,6 +1,7 @@
 #include "goldvec/sim/support/table_file.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "goldvec/sim/support/text.hpp"
 
@@ -18,6 +19,18 @@ std::vector<std::string_view> cells_of(std::string_view line, char separator) {
     start = i + 1;
   }
   return cells;
+}
+
+std::string unescaped(std::string_view cell) {
+  std::string text;
+  for (size_t i = 0; i < cell.size(); i += cell.substr(i).starts_with("\"\"") ? 2 : 1) text += cell[i];
+  return text;
+}
+
+bool is_comment(std::string_view text) {
+  constexpr std::array kErrors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return text.starts_with('#') &&
+         std::none_of(kErrors.begin(), kErrors.end(), [&](const char* error) { return text.starts_with(error); });
 }
 
 namespace {
@@ -46,7 +59,7 @@ void for_each_table_row(const fs::path& path, std::string_view key, const std::f
   int number = 0;
   for (const std::string_view line : located(path.string(), [&] { return lines_of(text); })) {
     ++number;
-    if (line.starts_with('#')) continue;
+    if (is_comment(line)) continue;
     if (separator == 0) {
       for (const char tried : {',', ';', '\t'}) {
         std::vector<std::string> found = headings_of(line, tried);

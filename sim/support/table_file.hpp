@@ -11,6 +11,12 @@ namespace goldvec {
 /// A line's cells, trimmed and without their quotes.
 std::vector<std::string_view> cells_of(std::string_view line, char separator);
 
+/// A cell's text, with each doubled quote as one.
+std::string unescaped(std::string_view cell);
+
+/// Whether the text starts with '#', other than as a spreadsheet's error value does.
+bool is_comment(std::string_view text);
+
 struct TableRow {
   /// By heading, in lower case and with '_' for spaces. Empty cells are left out.
   std::map<std::string, std::string_view> cells;

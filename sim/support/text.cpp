@@ -47,7 +47,10 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 
 std::string printable(std::string_view text) {
   constexpr size_t kLongest = 60;
-  std::string result(text.substr(0, kLongest));
+  // A cut inside a letter would leave text that is not UTF-8.
+  size_t end = kLongest;
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;
+  std::string result(text.substr(0, end));
   std::replace_if(
       result.begin(), result.end(), [](unsigned char c) { return c < ' ' || c == 127; }, '?');
   return text.size() > kLongest ? result + "..." : result;

@@ -39,6 +39,8 @@ def stored_inputs(model, *paths):
         ("A.CSV", "\ufeff" + TEXT.replace("\n", ",\r\n\r\n")),
         ("a.csv", "Run 12 of March\n# gain 2\npt,eta,phi\n,,\n" + TEXT),
         ("a.csv", "pt;eta;phi\n" + TEXT.replace(",", ";").replace(".", ",")),
+        ("a.dat", TEXT.replace(",", " ").replace("\n", ",\n")),
+        ("a.csv", TEXT.replace(",", ",\t")),
         ("a.tsv", TEXT.replace(",", "\t")),
         ("a.csv", "0,1,2\n" + TEXT),
         ("a.csv", ",0,1,2\n" + "".join(f"{index},{line}\n" for index, line in enumerate(TEXT.split()))),
@@ -57,6 +59,7 @@ def test_tables_as_people_save_them_give_the_same_inputs(dense, name, text, tmp_
     [
         ("1,2,3\n4,5\n", "line 2: 2 values, but the first row has 3"),
         ("1,2,x3\n4,5,6\n", "line 1: 'x3' is not a number"),
+        ("#DIV/0!,2,3\n4,5,6\n", "line 1: '#DIV/0!' is not a number"),
         ("1,,3\n", "line 1: '' is not a number"),
         ("1,nan,nan\n4,5,6\n", "line 1: 'nan' is not a number"),
         ("1,2,3\n1,2,1e99\n", "input 1 holds a NaN or an infinity"),

@@ -12,8 +12,10 @@ struct NumberRow {
   bool has_decimal_commas = false;
 
   explicit NumberRow(std::string_view line) {
+    line = line.substr(0, line.find_last_not_of(", \t") + 1);
     const size_t found = std::string_view(";\t,").find_first_of(line);
-    const char separator = found == std::string_view::npos ? ' ' : ";\t,"[found];
+    const bool is_aligned = line.find(",\t") != std::string_view::npos;
+    const char separator = is_aligned ? ',' : found == std::string_view::npos ? ' ' : ";\t,"[found];
     has_decimal_commas = separator == ';';
     cells = separator == ' ' ? split(line, " ") : cells_of(line, separator);
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -31,7 +33,9 @@ struct NumberRow {
       return !cell.empty() && cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos &&
              cell.find_first_of("0123456789") < 3;
     };
-    const auto is_special = [](std::string_view cell) { return lower(cell) == "nan" || lower(cell).ends_with("inf"); };
+    const auto is_special = [](std::string_view cell) {
+      return cell.starts_with('#') || lower(cell) == "nan" || lower(cell).ends_with("inf");
+    };
     const auto count =
         std::count_if(cells.begin(), cells.end(), is_number) + std::count_if(cells.begin(), cells.end(), is_special);
     return 2 * count > std::ssize(cells) || (count > 0 && is_number(cells[0]) && cells.size() == 2);
@@ -57,7 +61,8 @@ InputArray parse_number_rows(std::string_view text) {
   int number = 0;
   for (const std::string_view line : lines_of(text)) {
     ++number;
-    const NumberRow row(line.starts_with("//") ? "" : trim(line.substr(0, line.find('#'))));
+    const size_t mark = std::min(line.find('#'), line.size());
+    const NumberRow row(line.starts_with("//") ? "" : is_comment(line.substr(mark)) ? line.substr(0, mark) : line);
     if (row.cells.empty()) continue;
     // Among whole numbers alone, a row that counts up may well be an input.
     if (rows == 0 && (!row.is_mostly_numbers() ||
