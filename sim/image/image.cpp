@@ -11,20 +11,44 @@ namespace {
 
 using JpegHandle = std::unique_ptr<void, decltype(&tjDestroy)>;
 
+constexpr int64_t kMaxPictureSide = 1 << 20;
+
 Image allocate_image(int64_t width, int64_t height, int channels) {
-  require(std::min(width, height) > 0 && std::max(width, height) <= 1 << 20 && width * height <= kMaxImagePixels,
-          "{}x{} pixels is empty or over the limit of {}", width, height, kMaxImagePixels);
+  require(
+      std::min(width, height) > 0 && std::max(width, height) <= kMaxPictureSide && width * height <= kMaxImagePixels,
+      "{}x{} pixels is empty, or over the limit of {} a side and {} in all", width, height, kMaxPictureSide,
+      kMaxImagePixels);
   return make_tensor<uint8_t>({static_cast<int>(height), static_cast<int>(width), channels});
+}
+
+/// Complaints about files that cameras and editors write, and whose pixels are whole.
+bool is_harmless(std::string_view message) {
+  constexpr auto kHarmless = name_list("extraneous bytes", "unknown JFIF revision", "Invalid SOS parameters",
+                                       "Could not determine subsampling");
+  return std::any_of(kHarmless.begin(), kHarmless.end(),
+                     [&](std::string_view words) { return message.find(words) != std::string_view::npos; });
+}
+
+/// Steps over the segments, since a thumbnail in one has an end marker of its own.
+bool has_end_marker(std::string_view jpeg) {
+  const auto byte = [&](size_t at) -> size_t { return at < jpeg.size() ? static_cast<uint8_t>(jpeg[at]) : 0; };
+  for (size_t at = 2; (at = jpeg.find('\xFF', at)) != std::string_view::npos;) {
+    const size_t marker = byte(at + 1);
+    if (marker == 0xD9) return true;
+    const bool has_length = marker >= 0xC0 && marker != 0xFF && (marker < 0xD0 || marker > 0xD8);
+    at += has_length ? 2 + 256 * byte(at + 2) + byte(at + 3) : 1;
+  }
+  return false;
 }
 
 Image decode_jpeg(std::string_view bytes, bool with_pixels) {
   const JpegHandle jpeg(tjInitDecompress(), tjDestroy);
   const auto check = [&](int status) {
-    // Some cameras leave stray bytes between markers; any other warning means that pixels were made up.
-    const std::string_view message = status == 0 ? "" : tjGetErrorStr2(jpeg.get());
-    require(status == 0 || (tjGetErrorCode(jpeg.get()) == TJERR_WARNING &&
-                            message.find("extraneous bytes") != std::string_view::npos),
-            "damaged JPEG: {}", message);
+    if (status == 0) return;
+    const std::string_view message = tjGetErrorStr2(jpeg.get());
+    require(is_harmless(message), "damaged JPEG: {}", message);
+    // libjpeg words only its first warning, which would hide one that it made up the rest of the picture.
+    require(has_end_marker(bytes), "damaged JPEG: the file is cut short");
   };
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   int width = 0;
@@ -63,6 +87,8 @@ Image decode_png(std::string_view bytes, bool with_pixels) {
     std::memcpy(out, rest.data(), count);
     rest.remove_prefix(count);
   });
+  // Its own limit would call a large picture damaged.
+  png_set_user_limits(reader.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   png_read_info(reader.png, reader.info);
   Image image =
       allocate_image(png_get_image_width(reader.png, reader.info), png_get_image_height(reader.png, reader.info), 3);

@@ -137,6 +137,12 @@ def test_every_unsupported_node_is_named_and_a_tail_can_be_left_off(tmp_path):
     run("quantize", path, "--stop-at", body, "-o", tmp_path / "model.h5")
 
 
+def test_a_resize_that_keeps_proportions_is_not_taken_for_a_stretch(tmp_path):
+    g = Graph([1, 2, 4, 4])
+    g.Resize("x", "", "", np.int64([8, 16]), axes=[2, 3], keep_aspect_ratio_policy="not_larger")
+    assert "keep_aspect_ratio_policy" in refusal("quantize", g.save(tmp_path / "net.onnx"), "-o", tmp_path / "model.h5")
+
+
 def test_open_sides_need_a_size(tmp_path):
     g = Graph(["batch", 3, "rows", "columns"])
     g.Conv("x", g.weights(4, 3, 1, 1))

@@ -1,8 +1,10 @@
+import io
+
 import h5py
 import numpy as np
 import pytest
 from harness import SHAPES, refusal, run
-from PIL import Image
+from PIL import ExifTags, Image
 
 SAMPLE = SHAPES / "samples/shapes00.jpg"
 
@@ -42,3 +44,34 @@ def test_a_truncated_picture_is_refused(shapes, tmp_path, suffix):
     Image.open(SAMPLE).save(path)
     path.write_bytes(path.read_bytes()[:3000])
     assert f"cut.{suffix}: damaged" in refusal("detect", shapes, path)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png"])
+def test_exif_orientation_is_ignored(shapes, tmp_path, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.open(SAMPLE).save(tmp_path / f"turned.{suffix}", exif=exif)
+    Image.open(SAMPLE).save(tmp_path / f"plain.{suffix}")
+    np.testing.assert_array_equal(
+        stored_pixels(shapes, tmp_path / f"turned.{suffix}"), Image.open(tmp_path / f"plain.{suffix}")
+    )
+
+
+QUIRKS = {
+    "stray bytes": (b"\xff\xdb", b"\0\0\xff\xdb"),
+    "JFIF version": (b"JFIF\0\1", b"JFIF\0\2"),
+    "scan parameters": (b"\3\x11\0\x3f\0", b"\3\x11\0\0\0"),
+    "4:4:1 sampling": (b"\3\1\x22\0", b"\3\1\x14\0"),
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_a_cameras_quirk_is_read_and_hides_no_truncation(shapes, tmp_path, quirk):
+    # The comment stands for a thumbnail, which has an end marker of its own.
+    Image.open(SAMPLE).resize((128, 128)).save(saved := io.BytesIO(), "jpeg", comment=b"\xff\xd9")
+    data = saved.getvalue().replace(*QUIRKS[quirk], 1)
+    assert data != saved.getvalue()
+    (path := tmp_path / "quirk.jpg").write_bytes(data + b"a trailer")
+    np.testing.assert_array_equal(stored_pixels(shapes, path), Image.open(path))
+    path.write_bytes(data[:-500])
+    assert "quirk.jpg: damaged JPEG" in refusal("detect", shapes, path)

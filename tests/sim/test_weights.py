@@ -4,6 +4,7 @@ import numpy as np
 import numpy_model
 import pytest
 from harness import SHAPES, ask, make_vectors, refusal
+from onnx_files import Graph
 
 WEIGHTS = (SHAPES / "shapes.weights").read_bytes()
 
@@ -35,6 +36,16 @@ def test_impossible_values_name_their_layer(tmp_path, index, value, message):
     line = quantize(refusal, tmp_path, WEIGHTS[:20] + values.tobytes())
     assert "layer 000_conv" in line
     assert message in line
+
+
+@pytest.mark.parametrize(
+    ("weight", "variance", "message"), [(np.nan, 1, "NaN"), (np.inf, 1, "infinity"), (1, -1, "variance of -1")]
+)
+def test_impossible_values_in_an_onnx_file_name_their_layer(tmp_path, weight, variance, message):
+    g = Graph([1, 1, 2, 2])
+    g.BatchNormalization(g.Conv("x", [[[[float(weight)]]]]), [1.0], [0.0], [0.0], [float(variance)])
+    line = refusal("quantize", g.save(tmp_path / "n.onnx"), "-o", tmp_path / "m.h5")
+    assert all(part in line for part in ("n.onnx: ", "batchnormalization1", message)), line
 
 
 def test_a_built_in_network_needs_weights_or_a_seed(tmp_path):

@@ -1,12 +1,13 @@
-import resource
+import os
 import shutil
+import subprocess
 
 import h5py
 import numpy as np
 import numpy_model
 import pytest
 import xxhash
-from harness import SHAPES, ask, make_vectors, refusal, run
+from harness import FORMAT_1, SHAPES, ask, make_vectors, refusal, run
 
 ARITHMETICS = [
     "--arithmetic scaled",
@@ -65,6 +66,17 @@ def link_outside(file):
     file["cases/shapes00/tensors/002_conv"] = h5py.ExternalLink("model.h5", "/model")
 
 
+def link_outside_in_two_steps(file):
+    file["outside"] = h5py.ExternalLink("model.h5", "/")
+    del file["model"]
+    file["model"] = h5py.SoftLink("/outside/model")
+
+
+def compress_with_lzf(file):
+    values = file["cases/shapes00/tensors"].pop("002_conv")[()]
+    file["cases/shapes00/tensors"].create_dataset("002_conv", data=values, compression="lzf")
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
@@ -79,6 +91,8 @@ def link_outside(file):
         (lambda file: file["cases/shapes00"].attrs.create("model_digest", "0"), "made with another model"),
         (lambda file: file["cases"].attrs.create("case_order", "../up"), "cannot be the name of a case"),
         (link_outside, "is a link"),
+        (link_outside_in_two_steps, "/model is a link"),
+        (compress_with_lzf, "002_conv: this HDF5 library lacks its filter, 'lzf'"),
     ],
 )
 def test_an_edited_file_is_refused(shapes, tmp_path, edit, message):
@@ -93,23 +107,55 @@ def test_a_truncated_file_is_refused(shapes, tmp_path):
     assert "damaged" in refusal("inspect", tmp_path / "cut.h5")
 
 
-@pytest.mark.parametrize("room", [100, 50_000, 600_000])
-def test_a_failed_write_leaves_the_old_file_whole(shapes, tmp_path, room):
-    (tmp_path / "out.h5").write_text("old")
-    message = refusal(
-        "generate", shapes, SHAPES / "samples", "-o", tmp_path / "out.h5",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-    )  # fmt: skip
-    assert "out.h5: cannot be written" in message
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+def test_a_damaged_or_newer_file_is_refused_with_the_place(tmp_path):
+    whole = (FORMAT_1 / "vectors.h5").read_bytes()
+    with h5py.File(FORMAT_1 / "vectors.h5") as file:
+        places = ["/model/layers/000_conv", "/cases/shapes/tensors/000_conv"]
+        headers = {place: h5py.h5o.get_info(file[place].id).addr + 20 for place in places}
+    # Byte 8 is the version of HDF5's own format.
+    for place, at in {"not an HDF5 file": 8, **headers}.items():
+        (tmp_path / "v.h5").write_bytes(whole[:at] + bytes([whole[at] ^ 8]) + whole[at + 1 :])
+        line = refusal("inspect", tmp_path / "v.h5")
+        assert f"v.h5: {place}" in line
+        assert "too new" in line
 
 
-def test_an_output_never_replaces_its_input(shapes, tmp_path):
-    model, picture = shutil.copy(shapes, tmp_path), shutil.copy(SHAPES / "samples/shapes00.jpg", tmp_path)
-    assert "would overwrite" in refusal("generate", model, picture, "-o", model)
-    assert "would overwrite" in refusal("generate", model, tmp_path, "-o", picture)
-    assert "would overwrite" in refusal("detect", model, picture, "--draw", picture)
-    assert "would overwrite" in refusal("quantize", SHAPES / "shapes.cfg", "--calibrate", tmp_path, "-o", picture)
+def test_a_virtual_dataset_opens_no_other_file(tmp_path):
+    path = shutil.copy(FORMAT_1 / "model.h5", tmp_path)
+    with h5py.File(path, "r+") as file:
+        layout = h5py.VirtualLayout((3,), float, maxshape=(None,))
+        source = h5py.VirtualSource(str(tmp_path / "other.h5"), "x", (3,), maxshape=(None,))
+        layout[: h5py.h5s.UNLIMITED] = source[: h5py.h5s.UNLIMITED]
+        del file["model/layers/input/scales"]
+        file["model/layers/input"].create_virtual_dataset("scales", layout)
+    # Reading a pipe fails or waits for ever, and either would show.
+    os.mkfifo(tmp_path / "other.h5")
+    assert "input/scales: its data lies outside the file" in refusal("inspect", path, timeout=60)
+
+
+def copy_with_h5py(old, new):
+    """As a script would: text as str, integers widened, and datasets compressed and in another byte order."""
+    for key, value in old.attrs.items():
+        new.attrs[key] = value.decode() if isinstance(value, bytes) else value.astype(np.result_type(value, np.int64))
+    for name, item in old.items() if isinstance(old, h5py.Group) else ():
+        if isinstance(item, h5py.Group):
+            copy_with_h5py(item, new.create_group(name))
+        else:
+            values = item[()].astype(item.dtype.newbyteorder(">"))
+            copy_with_h5py(item, new.create_dataset(name, data=values, compression="gzip", fletcher32=True))
+
+
+@pytest.mark.parametrize("tool", ["h5py", "h5repack", "h5repack --latest -m 1 -f SHUF -f GZIP=6", "h5repack -l COMPA"])
+def test_a_rewritten_file_is_the_same_file(tmp_path, tool):
+    original, rewritten = FORMAT_1 / "vectors.h5", tmp_path / "v.h5"
+    if tool == "h5py":
+        with h5py.File(original) as old, h5py.File(rewritten, "w", track_order=True, userblock_size=512) as new:
+            copy_with_h5py(old, new)
+    else:
+        subprocess.run([*tool.split(), original, rewritten], check=True)
+    assert ask("inspect", rewritten) == ask("inspect", original)
+    run("export", original, "--layer", 1, "-o", tmp_path / "dump")
+    assert ask("compare", rewritten, tmp_path / "dump", "--layer", 1)["passed"]
 
 
 def test_cases_keep_distinct_and_safe_names(shapes, tmp_path):

@@ -68,7 +68,11 @@ Dump::Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& o
   const fs::path whole = fs::canonical(path);
   read_manifest(whole);
   if (!options_.layout) options_.layout = Layout{};
-  located(path.string(), [&] { fs::is_directory(whole) ? find_in_folder(whole) : use_single_file(whole); });
+  if (fs::is_directory(whole)) {
+    located(path.string(), [&] { find_in_folder(whole); });
+  } else {
+    use_single_file(whole);
+  }
 }
 
 Dump::Dump(const VectorFile& vectors, const std::map<std::string, Values>& outputs, const DumpOptions& options)

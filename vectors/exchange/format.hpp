@@ -36,6 +36,10 @@ struct Array {
 
 inline constexpr size_t kMaxDumpValues = size_t{1} << 28;
 
+inline void require_dump_size(size_t values) {
+  require(values <= kMaxDumpValues, "it is over the limit of {} values", kMaxDumpValues);
+}
+
 /// What a dump holds, in order.
 struct Values {
   static constexpr int32_t kUnknown = INT32_MIN;

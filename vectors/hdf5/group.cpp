@@ -52,6 +52,9 @@ std::string read_text(const H5::Attribute& attribute) {
 
 std::string record_line(std::span<const int32_t> values) { return fmt::format("{}\n", fmt::join(values, " ")); }
 
+/// Even asking a virtual dataset for its shape may open other files.
+bool is_virtual(const H5::DataSet& dataset) { return dataset.getCreatePlist().getLayout() == H5D_VIRTUAL; }
+
 Dimensions dimensions_of(const H5::DataSet& dataset) {
   const H5::DataSpace space = dataset.getSpace();
   Dimensions dimensions(space.getSimpleExtentNdims());
@@ -59,16 +62,39 @@ Dimensions dimensions_of(const H5::DataSet& dataset) {
   return dimensions;
 }
 
+void require_filters(const H5::DSetCreatPropList& storage) {
+  for (int i = 0; i < storage.getNfilters(); ++i) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(storage.getId(), i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
+    require(H5Zfilter_avail(filter) > 0, "this HDF5 library lacks its filter, '{}'; compress it with gzip",
+            printable(name.data()));
+  }
+}
+
 /// The number of elements, if they lie in the file and are few enough to hold.
 size_t readable_count(const H5::DataSet& dataset, size_t element_bytes) {
   const H5::DSetCreatPropList storage = dataset.getCreatePlist();
-  require(storage.getLayout() != H5D_VIRTUAL && storage.getExternalCount() == 0, "its data lies outside the file");
+  require(!is_virtual(dataset) && storage.getExternalCount() == 0, "its data lies outside the file");
+  require_filters(storage);
   const Dimensions dimensions = dimensions_of(dataset);
   double count = 1;
   for (const hsize_t size : dimensions) count *= static_cast<double>(size);
-  require(count * static_cast<double>(element_bytes) <= kMaxNetworkElements, "{} is over the limit of size",
-          fmt::join(dimensions, "x"));
+  require(count * static_cast<double>(element_bytes) <= kMaxNetworkElements, "{} is over the limit of {} bytes",
+          fmt::join(dimensions, "x"), kMaxNetworkElements);
   return static_cast<size_t>(count);
+}
+
+/// Names the member in any error, the library's too.
+template <class Action>
+decltype(auto) at_member(const std::string& path, Action action) {
+  return located(path, [&] {
+    try {
+      return action();
+    } catch (const H5::Exception& error) {
+      reject("it is damaged, or too new for this HDF5 library ({})", error.getDetailMsg());
+    }
+  });
 }
 
 }  // namespace
@@ -196,8 +222,8 @@ void Reader::require_member(const std::string& name) const {
 Reader Reader::group(const std::string& name) const {
   require_member(name);
   Reader reader = *this;
-  reader.group_ = std::make_shared<H5::Group>(group_->openGroup(name));
   reader.path_ += "/" + name;
+  reader.group_ = at_member(reader.path_, [&] { return std::make_shared<H5::Group>(group_->openGroup(name)); });
   return reader;
 }
 
@@ -240,15 +266,14 @@ std::map<std::string, Dimensions> Reader::list_arrays() const {
     if (group_->childObjType(path) != H5O_TYPE_DATASET) continue;
     const H5::DataSet dataset = group_->openDataSet(path);
     const bool is_numeric = dataset.getTypeClass() == H5T_INTEGER || dataset.getTypeClass() == H5T_FLOAT;
-    // Even asking a virtual dataset for its shape may open other files.
-    if (is_numeric && dataset.getCreatePlist().getLayout() != H5D_VIRTUAL) arrays[path] = dimensions_of(dataset);
+    if (is_numeric && !is_virtual(dataset)) arrays[path] = dimensions_of(dataset);
   }
   return arrays;
 }
 
 std::string Reader::read_array(const std::string& path,
                                const std::function<float*(const Dimensions&, size_t)>& allocate) const {
-  return located("/" + printable(path), [&]() -> std::string {
+  return at_member("/" + printable(path), [&]() -> std::string {
     const H5::DataSet dataset = group_->openDataSet(path);
     const size_t count = readable_count(dataset, sizeof(float));
     dataset.read(allocate(dimensions_of(dataset), count), H5::PredType::NATIVE_FLOAT);
@@ -260,11 +285,11 @@ std::string Reader::read_array(const std::string& path,
 void Reader::read(const std::string& name, const H5::PredType& type, size_t rank,
                   const std::function<void*(const Dimensions&)>& allocate) const {
   require_member(name);
-  located(path_ + "/" + name, [&] {
+  at_member(path_ + "/" + name, [&] {
     const H5::DataSet dataset = group_->openDataSet(name);
+    const size_t bytes = readable_count(dataset, type.getSize()) * type.getSize();
     const Dimensions dimensions = dimensions_of(dataset);
     require(dimensions.size() == rank, "expected {} dimensions", rank);
-    const size_t bytes = readable_count(dataset, type.getSize()) * type.getSize();
     void* data = allocate(dimensions);
     if (bytes > 0) dataset.read(data, type);
     const std::string sum = digest(data, bytes);

@@ -27,7 +27,7 @@ const H5::PredType& element_type(bool is_signed = true) {
   if constexpr (std::is_same_v<T, double>) return H5::PredType::NATIVE_DOUBLE;
 }
 
-inline constexpr std::string_view kUnreadable = "not an HDF5 file, or a damaged one";
+inline constexpr std::string_view kUnreadable = "not an HDF5 file, or one that is damaged or too new for this library";
 
 std::mutex& library_lock();
 

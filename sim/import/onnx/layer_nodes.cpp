@@ -199,6 +199,8 @@ Item resize_node(const Call& call) {
   require(call.text("mode", "nearest") == "nearest", "only the mode nearest is supported");
   const Dims& dims = call.dims(0);
   const bool by_size = call.has(3) && !call.constant(3).values.empty();
+  require(!by_size || call.text("keep_aspect_ratio_policy", "stretch") == "stretch",
+          "only the keep_aspect_ratio_policy stretch is supported");
   const Constant given = call.numbers("scales", by_size ? 3 : call.items.size() > 2 ? 2 : 1);
   const Dims axes = call.axes(dims.size());
   require(given.values.size() == axes.size(), "it needs a scale or a size for each axis");

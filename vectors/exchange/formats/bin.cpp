@@ -6,6 +6,7 @@ namespace goldvec {
 namespace {
 
 Values read_bin(std::string_view contents, const Bus& bus) {
+  require_dump_size(contents.size());
   const auto* bytes = reinterpret_cast<const uint8_t*>(contents.data());
   Values result{{bytes, bytes + contents.size()}, static_cast<size_t>(bus.bits.value_or(8) / 8), true};
   const auto word = static_cast<ptrdiff_t>(result.per_word);

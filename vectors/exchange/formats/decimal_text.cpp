@@ -86,6 +86,7 @@ class DecimalReader {
     // Lines that are all one PLIO word wide show the bus.
     const bool is_word = words_.size() == 4 || words_.size() == 8 || words_.size() == 16;
     result_.per_word = is_word && (result_.values.empty() || result_.per_word == words_.size()) ? words_.size() : 1;
+    require_dump_size(result_.values.size() + words_.size());
     for (const std::string_view word : words_) result_.values.push_back(parse_value(word));
   }
 
@@ -102,7 +103,7 @@ class DecimalReader {
     if (csv_columns_ > 0 && keyword.starts_with("data")) {
       const size_t repeats = keyword == "data" ? 1 : parse_number<uint16_t>(keyword.substr(5));
       require(words_.size() > csv_columns_, "the header promises {} values", csv_columns_);
-      require(result_.values.size() <= kMaxDumpValues, "the dump is over the limit of {} values", kMaxDumpValues);
+      require_dump_size(result_.values.size() + repeats * csv_columns_);
       for (size_t i = 0; i < repeats * csv_columns_; ++i)
         result_.values.push_back(parse_value(words_[1 + i % csv_columns_]));
       return true;

@@ -82,11 +82,11 @@ Values read_words(std::string_view text, const Bus& bus, int digit_bits) {
   Values result{{}, bus.bits ? *bus.bits / 8 : std::clamp<size_t>(shown, 1, kMaxWordBytes), true};
   std::vector<int32_t>& values = result.values;
   for_each_word(text, [&](std::string_view word) {
-    require(values.size() <= kMaxDumpValues, "the dump is over the limit of {} values", kMaxDumpValues);
+    require_dump_size(values.size() + result.per_word);
     if (word[0] == '@') {
       size_t address = 0;
       const bool valid = std::from_chars(word.begin() + 1, word.end(), address, 16).ptr == word.end() &&
-                         address <= kMaxDumpValues / result.per_word;
+                         address < kMaxDumpValues / result.per_word;
       require(valid && address * result.per_word >= values.size(),
               "the address '{}' is unreadable, too large or goes backwards", printable(word));
       return values.resize(address * result.per_word, Values::kUnknown);

@@ -85,6 +85,7 @@ NpyArray<T> read_npy(std::string_view contents) {
   auto bytes = static_cast<double>(element);
   for (const std::string_view size : split(header_field(header, "shape", "(", ")"), ", L"))
     bytes *= static_cast<double>(array.dimensions.emplace_back(parse_number<size_t>(size)));
+  require_dump_size(static_cast<size_t>(std::min(0x1p60, bytes / static_cast<double>(element))));
   require(bytes == static_cast<double>(data.size()), "the npy header promises {} bytes, but {} follow", bytes,
           data.size());
   array.values.resize(data.size() / element);
