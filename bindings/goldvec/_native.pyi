@@ -20,6 +20,7 @@ __all__: list[str] = [
     "Layer",
     "Model",
     "Network",
+    "Rtl",
     "Vectors",
     "analyze",
     "compare",
@@ -30,6 +31,8 @@ __all__: list[str] = [
     "explain",
     "fit",
     "generate",
+    "import_model",
+    "import_network",
     "letterbox",
     "main",
     "plan",
@@ -104,9 +107,19 @@ class Layer:
         Per channel.
         """
     @property
+    def bias_fraction(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        Per channel, in units of 2^-24.
+        """
+    @property
     def bias_place(self) -> str:
         """
         before or after the shift.
+        """
+    @property
+    def constants(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        A mean's or a softmax's.
         """
     @property
     def group(self) -> int:
@@ -150,7 +163,12 @@ class Layer:
     @property
     def op(self) -> str:
         """
-        input, conv, maxpool, avgpool, add, route, reorg or upsample.
+        input, conv, maxpool, add and so on.
+        """
+    @property
+    def origins(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        A shuffle's: the input element that each output copies.
         """
     @property
     def overflow(self) -> str: ...
@@ -158,6 +176,11 @@ class Layer:
     def padding(self) -> tuple[int, int, int, int]:
         """
         Top, bottom, left, right.
+        """
+    @property
+    def product(self) -> str:
+        """
+        exact, gemmlowp or float32: how it is rounded before the shift.
         """
     @property
     def rounding(self) -> str: ...
@@ -177,6 +200,11 @@ class Layer:
         Per channel.
         """
     @property
+    def source_tensor(self) -> str:
+        """
+        What an imported file calls the output.
+        """
+    @property
     def stage_zero_point(self) -> int:
         """
         What the output stage adds: `zero_point`, unless there is a table.
@@ -189,7 +217,7 @@ class Layer:
     @property
     def table(self) -> numpy.typing.NDArray[typing.Any]:
         """
-        256 output bytes, for mish, swish and logistic.
+        Output bytes, in rows of 256.
         """
     @property
     def weight_zero_points(self) -> numpy.typing.NDArray[typing.Any]:
@@ -438,6 +466,10 @@ class Model:
         """
         Writes a model file.
         """
+    def save_onnx(self, path: os.PathLike[str] | str | bytes) -> None:
+        """
+        Writes standard ONNX that gives the same bytes. Its tensors are channels first.
+        """
     @property
     def class_names(self) -> list[str]: ...
     @property
@@ -521,6 +553,24 @@ class Design:
         calibration: os.PathLike[str] | str | bytes | None = None,
     ) -> None: ...
 
+class Rtl:
+    """
+    A Verilog design for the target `rtl`, and how to run it. With no `folder` or `interface` it is the open core.
+    """
+    def __init__(
+        self,
+        folder: os.PathLike[str] | str | bytes | None = None,
+        *,
+        top: str | None = None,
+        interface: os.PathLike[str] | str | bytes | None = None,
+        stalls: typing.SupportsInt | typing.SupportsIndex | None = None,
+        seed: typing.SupportsInt | typing.SupportsIndex = 1,
+        watchdog: typing.SupportsInt | typing.SupportsIndex = 1000000,
+        waveform: os.PathLike[str] | str | bytes | None = None,
+        clock_mhz: typing.SupportsFloat | typing.SupportsIndex = 150.0,
+        ddr_efficiency: typing.SupportsFloat | typing.SupportsIndex = 0.6,
+    ) -> None: ...
+
 def analyze(model: Model, network: Network, inputs: typing.Any) -> goldvec.result.Result:
     """
     Per layer: signal-to-noise, clipping, a histogram, and the cost of quantizing that layer alone.
@@ -555,6 +605,7 @@ def cosim(
     target: str | collections.abc.Callable[[Layer, list[numpy.typing.NDArray[typing.Any]]], typing.Any],
     design: Design | None = None,
     *,
+    rtl: Rtl | None = None,
     ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     chained: bool = False,
@@ -565,8 +616,8 @@ def cosim(
     """
     Runs a target against the vectors layer by layer, and names the cause of each mismatch.
 
-    `target` is `pl`, `aie`, `hybrid`, or your own `device(layer, inputs)`, which returns the layer's output by row, column
-    and channel. It is called for the layers whose op is in `ops`.
+    `target` is `pl`, `aie`, `hybrid`, `rtl`, or your own `device(layer, inputs)`, which returns the layer's output by row,
+    column and channel. It is called for the layers whose op is in `ops`.
     """
 
 def deploy(
@@ -632,6 +683,63 @@ def generate(
 
     `inputs` is a file or folder, an array of pictures, real values or input bytes, or a list of those. It may be
     None with `directed`, which adds per-layer cases for what the inputs miss.
+    """
+
+def import_model(
+    path: os.PathLike[str] | str | bytes,
+    calibration: typing.Any = None,
+    arithmetic: str | None = None,
+    *,
+    names: os.PathLike[str] | str | bytes | None = None,
+    size: typing.SupportsInt | typing.SupportsIndex | None = None,
+    resize: str = "letterbox",
+    pixel_range: typing.SupportsFloat | typing.SupportsIndex | None = None,
+    mean: typing.SupportsFloat
+    | typing.SupportsIndex
+    | collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]
+    | None = None,
+    std: typing.SupportsFloat
+    | typing.SupportsIndex
+    | collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]
+    | None = None,
+    bgr: bool = False,
+    anchors: collections.abc.Sequence[
+        typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"]
+    ] = [],
+    head: str | None = None,
+    stop_at: collections.abc.Sequence[str] = [],
+) -> Model:
+    """
+    Reads a quantized .onnx or .tflite file, with its integers and its runtime's rules.
+
+    `calibration` sets the scale of an input or output that the file leaves in float. `arithmetic` replaces the
+    output stages. The other options are those of `goldvec quantize`, and its notes go to the log.
+    """
+
+def import_network(
+    path: os.PathLike[str] | str | bytes,
+    *,
+    names: os.PathLike[str] | str | bytes | None = None,
+    size: typing.SupportsInt | typing.SupportsIndex | None = None,
+    resize: str = "letterbox",
+    pixel_range: typing.SupportsFloat | typing.SupportsIndex | None = None,
+    mean: typing.SupportsFloat
+    | typing.SupportsIndex
+    | collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]
+    | None = None,
+    std: typing.SupportsFloat
+    | typing.SupportsIndex
+    | collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex]
+    | None = None,
+    bgr: bool = False,
+    anchors: collections.abc.Sequence[
+        typing.Annotated[collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex], "FixedSize(2)"]
+    ] = [],
+    head: str | None = None,
+    stop_at: collections.abc.Sequence[str] = [],
+) -> Network:
+    """
+    Reads a float .onnx or .tflite file, for `quantize`. The options are those of `goldvec quantize`.
     """
 
 def letterbox(
@@ -780,6 +888,7 @@ def shrink(
     path: os.PathLike[str] | str | bytes,
     *,
     target: str | collections.abc.Callable[[Layer, list[numpy.typing.NDArray[typing.Any]]], typing.Any] | None = None,
+    rtl: Rtl | None = None,
     ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
     dump: os.PathLike[str]
     | str

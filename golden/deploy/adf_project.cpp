@@ -6,7 +6,6 @@
 #include "goldvec/golden/report/design_report.hpp"
 #include "goldvec/golden/targets/versal.hpp"
 #include "goldvec/hw/compiler/aie/gemm.hpp"
-#include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/support/integers.hpp"
 #include "goldvec/sim/support/random.hpp"
 #include "goldvec/vectors/exchange/format.hpp"
@@ -232,6 +231,8 @@ Rendering deploy_versal(const Model& model, const VectorFile* vectors, const ver
                       "data", "Makefile"});
   Json description = render_design(design, options.strategy).json;
   description["goldvec_deploy"] = 1;
+  // Only a finished project has this, and so builds.
+  fs::remove(folder / "design.mk");
   write_file(folder / "design.json", to_string(description));
   Rendering result{
       fmt::format("{0}: {1} on {2}, with {3}.\nIn that folder, `make host`, `make x86sim` or `make aiesim` runs it and "
@@ -242,13 +243,12 @@ Rendering deploy_versal(const Model& model, const VectorFile* vectors, const ver
   write_sources("vek280", folder, result);
   project.write(folder, inputs.size() / design.batch());
   write_plio_inputs(folder, project.first(), inputs);
+  generate(model,
+           {std::vector<fs::path>(inputs.size(), "input"), [&](size_t i) { return Sample{.bytes = inputs[i]}; }, ""},
+           {}, expected);
   write_file(folder / "design.mk",
              fmt::format("OUTPUT_STREAMS = {}\nSTREAM_WIDTH = {}\nOUTPUT_WIDTH = {}\n", project.last().tiling.rows,
                          project.last().slice.outputs, model.layers.back().shape.channels));
-  generate(model,
-           {std::vector<fs::path>(inputs.size(), "input"),
-            [&](size_t i) { return Sample{.values = dequantize(inputs[i], model.input().quantization)}; }, ""},
-           {}, expected);
   return result;
 }
 

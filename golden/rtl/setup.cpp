@@ -1,8 +1,28 @@
 #include "goldvec/golden/rtl/setup.hpp"
 
+#include <fstream>
 #include <numeric>
 
 namespace goldvec::rtl {
+namespace {
+
+/// Verilator does not report a failed write. An FST file is blocks of a type and a length, with the hierarchy last.
+bool is_whole_waveform(const fs::path& path) {
+  constexpr std::array kLastTypes{4, 6, 7, 254};
+  const uint64_t size = fs::file_size(path);
+  std::ifstream file(path, std::ios::binary);
+  uint64_t end = 0;
+  int type = 0;
+  while (end < size && file.seekg(static_cast<std::streamoff>(end))) {
+    type = file.get();
+    uint64_t length = 0;
+    for (int i = 0; i < 8; ++i) length = length << 8 | static_cast<uint8_t>(file.get());
+    end += 1 + std::min(length, size);
+  }
+  return end == size && std::count(kLastTypes.begin(), kLastTypes.end(), type) > 0;
+}
+
+}  // namespace
 
 Conditions Setup::conditions_for(const Tensor& input) const {
   Conditions own = conditions;
@@ -21,6 +41,7 @@ void Setup::run(std::unique_ptr<Bench>& bench, int layer, const std::function<vo
     broken = std::current_exception();
   }
   if (broken || file) bench.reset();
+  require(!file || is_whole_waveform(file->path()), "{}: cannot be written; is the disk full?", waveform.string());
   if (file) file->commit();
   if (broken) std::rethrow_exception(broken);
 }

@@ -13,6 +13,7 @@ std::optional<Cells::Step> step_with(const Operation& operation, const Grid& gri
       operand.element.bits > 8)
     return std::nullopt;
   const Grid own{{static_cast<float>(operand.scales->only())}, operand.zero_points->integers()[0], operand.element};
+  validate(own);
   return Cells::Step{operation, grid, own, operand.integers()};
 }
 

@@ -80,4 +80,14 @@ struct Grid {
   }
 };
 
+/// Of a grid whose levels must be bytes.
+inline void validate(const Grid& grid) {
+  require(grid.element.bits >= 1 && grid.element.bits <= 8, "a tensor has 1 to 8 bits, not {}", grid.element.bits);
+  require(grid.zero_point >= grid.type().lowest() && grid.zero_point <= grid.type().highest(),
+          "zero point {} does not fit in a byte", grid.zero_point);
+  require(grid.lowest() <= grid.highest(), "it has no levels");
+  for (const float scale : grid.scales)
+    require(std::isnormal(scale) && scale > 0, "scale {} is not a positive number", scale);
+}
+
 }  // namespace goldvec::importing

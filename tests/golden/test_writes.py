@@ -2,13 +2,12 @@
 
 import fcntl
 import os
-import resource
 import shutil
 import signal
 
 import numpy as np
 import pytest
-from harness import FORMAT_1, SHAPES, refusal, run
+from harness import FORMAT_1, SHAPES, refusal, run, with_room
 from onnx_files import Graph
 
 SMALL_CFG = "[net]\nwidth=8\nheight=8\nchannels=3\n[convolutional]\nfilters=2\n"
@@ -46,10 +45,6 @@ def folder(originals, tmp_path):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def with_room(size):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
 
 def kill_at_first_write(folder, *arguments, **options):
@@ -110,6 +105,7 @@ def test_the_disk_may_fill_at_any_point_of_a_vector_file(shapes, tmp_path, room)
     [
         ("export v.h5 --layer 1 --format hex -o out", "out/shapes", "manifest.json"),
         ("deploy v.h5 --device pynq-z2 -o out", "out", "model.json"),
+        ("deploy dense.h5 --device vek280 -o out", "out", "design.mk"),
     ],
 )
 def test_an_unfinished_folder_has_only_whole_files_and_can_be_written_again(folder, command, written, mark):
@@ -124,7 +120,7 @@ def test_an_unfinished_folder_has_only_whole_files_and_can_be_written_again(fold
     assert_whole()
     assert "cannot be written" in refusal(*command.split(), cwd=folder, **with_room(200))
     assert_whole()
-    assert not mark.exists() or "layers" not in mark.read_text()
+    assert not mark.exists() or (mark.name == "model.json" and "layers" not in mark.read_text())
     run(*command.split(), cwd=folder)
     assert finished.items() <= contents(folder / "out").items()
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import goldvec
 import pytest
-from harness import BUILD, ROOT, ask, make_vectors, refusal, run
+from harness import BUILD, ROOT, ask, make_vectors, refusal, run, with_room
 
 RTL = ("--target", "rtl")
 CORE = ROOT / "hw/rtl"
@@ -135,6 +135,12 @@ def test_the_schedule_goes_on_after_a_deadlock_and_the_waveform_is_of_it(tmp_pat
     first, last = struct.unpack_from(">QQ", (tmp_path / "wave.fst").read_bytes(), 9)
     assert first // 2 > cycles(report)["000_conv"]
     assert last // 2 == int(re.search(r"at cycle (\d+)", report["layers"][2]["note"])[1])
+
+    whole = (tmp_path / "wave.fst").read_bytes()
+    assert "wave.fst: cannot be written" in refusal(
+        "cosim", vectors, *options, "--chained", **with_room(len(whole) - 100)
+    )
+    assert (tmp_path / "wave.fst").read_bytes() == whole
 
 
 def test_a_described_design_runs_its_layers(shapes):

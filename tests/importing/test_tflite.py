@@ -192,6 +192,18 @@ def test_one_rounding_can_be_chosen_for_every_layer(op, tmp_path):
     assert_equals_litert(path, np.arange(-128, 128, dtype=np.int8)[:, None])
 
 
+def test_an_operator_that_only_moves_bytes_cannot_change_their_scale(tmp_path):
+    g = Graph([1, 4, 4, 2])
+    g.op("CONCATENATION", [0, 0], [1, 4, 4, 4], options="Concatenation", axis=3)
+    assert "must have one scale" in refusal("quantize", g.save(tmp_path / "odd.tflite"), "-o", tmp_path / "model.h5")
+
+
+def test_a_constants_zero_point_must_be_a_byte(tmp_path):
+    g = Graph([1, 4])
+    g.op("ADD", [0, g.tensor([4], 0.1, 2**40, data=np.int8([1, 2, 3, 4]))], options="Add")
+    assert "does not fit in a byte" in refusal("quantize", g.save(tmp_path / "odd.tflite"), "-o", tmp_path / "model.h5")
+
+
 def test_every_unsupported_operator_is_named(tmp_path):
     g = Graph([1, 4, 4, 2], np.float32)
     g.op("SIN", [g.op("RELU", [g.op("EXP", [g.op("EXP", [0])])])])

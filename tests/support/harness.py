@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -30,6 +31,10 @@ def refusal(*arguments, **options):
     assert result.stdout == ""
     assert len(result.stderr.splitlines()) == 1, result.stderr
     return result.stderr
+
+
+def with_room(size):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
 
 def make_vectors(folder, network, *options, pictures=(SHAPES / "samples/shapes00.jpg",), generate=()):

@@ -95,6 +95,19 @@ def test_arrays_may_have_either_order_or_be_flat_in_the_files_own(tmp_path):
     np.testing.assert_array_equal(stored_inputs(model, tmp_path / "many"), expected)
 
 
+def test_unsigned_bytes_are_taken_only_if_pixels_would_give_the_same(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 4, 4, 3), np.uint8)
+    np.save(tmp_path / "pixels.npy", pixels)
+    for name, scale in ("same", 1 / 255), ("other", 1 / 50):
+        g = Graph([1, 3, 4, 4])
+        g.QuantizeLinear("x", scale, np.uint8(0))
+        run("quantize", g.save(tmp_path / "net.onnx"), "-o", tmp_path / f"{name}.h5")
+    np.testing.assert_array_equal(stored_inputs(tmp_path / "same.h5", tmp_path / "pixels.npy"), pixels)
+    assert "could be pixels or" in refusal(
+        "generate", tmp_path / "other.h5", tmp_path / "pixels.npy", "-o", tmp_path / "out.h5"
+    )
+
+
 def test_an_hdf5_file_must_say_which_array_and_hold_it_itself(dense, tmp_path):
     with h5py.File(tmp_path / "outside.h5", "w") as file:
         file["train"] = file["test"] = ROWS

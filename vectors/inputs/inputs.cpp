@@ -1,5 +1,6 @@
 #include "goldvec/vectors/inputs/inputs.hpp"
 
+#include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/vectors/inputs/arrays.hpp"
 
 namespace goldvec {
@@ -46,6 +47,9 @@ class ArrayFile {
             path.string(), fmt::join(array_.dimensions, "x"), spec.shape.size(), spec.shape.channels, spec.shape.height,
             spec.shape.width);
     order_ = *order;
+    require(array_.type != "u1" || !spec.pixels_look_like_bytes,
+            "{}: uint8 could be pixels or this model's input bytes; give picture files, or real values as floats",
+            path.string());
     const auto bad =
         std::find_if(array_.values.begin(), array_.values.end(), [](float value) { return !std::isfinite(value); });
     require(bad == array_.values.end(), "{}: input {} holds a NaN or an infinity", path.string(),
@@ -98,6 +102,20 @@ std::vector<fs::path> files_at(const fs::path& path) {
 }
 
 }  // namespace
+
+InputSpec InputSpec::of(const Model& model) {
+  const Layer& input = model.input();
+  InputSpec spec{input.shape, model.intake.order, input.quantization};
+  if (input.quantization.is_signed || !input.shape.is_picture()) return spec;
+  FloatTensor shades = make_tensor<float>({1, 256, input.shape.channels});
+  for_each_position(shape_of(shades),
+                    [&](Position at) { shades(0, at.x, at.channel) = static_cast<float>(at.x / 255.0); });
+  const Tensor bytes = quantize_input(scale_picture(shades, model.intake), model);
+  for_each_position(shape_of(bytes), [&](Position at) {
+    spec.pixels_look_like_bytes |= model.intake.bgr || static_cast<uint8_t>(bytes(0, at.x, at.channel)) != at.x;
+  });
+  return spec;
+}
 
 Samples read_inputs(std::span<const fs::path> paths, const InputSpec& spec) {
   Samples samples;

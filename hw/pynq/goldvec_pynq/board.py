@@ -22,6 +22,11 @@ class BoardTimeout(BoardError):
     pass
 
 
+def text_of(attribute: bytes | str) -> str:
+    """h5py gives bytes for the text that goldvec writes, and str for text that it has rewritten."""
+    return attribute.decode() if isinstance(attribute, bytes) else attribute
+
+
 class Board:
     """Tensors are indexed row, column, channel."""
 
@@ -55,7 +60,7 @@ class Board:
         self.close()
 
     def close(self) -> None:
-        """Stops the DMAs, which could still write, and gives the memory back."""
+        """Stops the DMAs, which could still write, and frees the buffers."""
         for mmio in self.dmas:
             mmio.write(dma.CONTROL, dma.RESET)
         for buffer in (self.memory, *(channel.descriptors for channel in self.channels.values())):
@@ -81,13 +86,13 @@ class Board:
 
         wrong: dict[str, int] = {}
         with h5py.File(vectors, "r") as file:
-            if "model" not in file or file["model"].attrs["digest"].decode() != self.deployment.model.digest:
+            if "model" not in file or text_of(file["model"].attrs["digest"]) != self.deployment.model.digest:
                 raise ValueError(f"{vectors} does not hold vectors of the deployed model")
-            for name in filter(None, file["cases"].attrs["case_order"].decode().split("\n")):
+            for name in filter(None, text_of(file["cases"].attrs["case_order"]).split("\n")):
                 if Path(name).name != name or name == "..":
                     raise ValueError(f"{name!r} cannot be the name of a case")
                 case = file["cases"][name]
-                only = case.attrs.get("only_layer", b"").decode()
+                only = text_of(case.attrs.get("only_layer", ""))
                 for layer, output in self._check_case(case["tensors"], only):
                     wrong[layer] = wrong.get(layer, 0) + int((output != case["tensors"][layer][()]).sum())
                     if dump is not None:

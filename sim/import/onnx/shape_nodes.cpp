@@ -102,9 +102,11 @@ Item block_node(const Call& call) {
 
 Item concat_node(const Call& call) {
   if (call.is_constant(0) && call.dims(0).size() == 1) {
-    Constant list{{}, {}, call.constant(0).element};
+    Constant list{{}, {}, call.constant(0).real().element};
     for (size_t i = 0; i < call.items.size(); ++i) {
       const Constant part = call.constant(i).real();
+      require(part.element.bits == list.element.bits && part.element.is_signed == list.element.is_signed,
+              "its inputs differ in type");
       list.values.insert(list.values.end(), part.values.begin(), part.values.end());
       require_modest(count_of(list.dims = {std::ssize(list.values)}), "a computed constant");
     }

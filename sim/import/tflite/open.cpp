@@ -91,6 +91,7 @@ class TfliteGraph final : public ForeignGraph {
           Dims dims = output.dims();
           if (dims.size() > 1 && dims[0] == batch_ && !arguments.is_constant(0)) dims[0] = 1;
           const auto& [op, options] = operators_[step.index];
+          if (output.is_quantized() && keeps_grid(*op)) require_one_grid(step);
           Item result = compute(*op, {arguments, options, dims, importer});
           const auto* value = std::get_if<Value>(&result);
           if (value == nullptr || !output.is_quantized()) return result;
@@ -132,6 +133,17 @@ class TfliteGraph final : public ForeignGraph {
       operators_.emplace_back(op, table.table(4));
     }
     steps_ = steps_towards(outputs_, std::move(steps_));
+  }
+
+  void require_one_grid(const Step& step) const {
+    const TfliteTensor& output = tensors_.at(step.outputs[0]);
+    for (const std::string& name : step.inputs) {
+      if (name.empty() || !tensors_.at(name).is_quantized()) continue;
+      const TfliteTensor& input = tensors_.at(name);
+      require(
+          input.scales().values == output.scales().values && input.zero_points().values == output.zero_points().values,
+          "its inputs and output must have one scale and zero point");
+    }
   }
 
   Constant stored(const std::string& name) const {

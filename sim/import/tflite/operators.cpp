@@ -176,6 +176,13 @@ const TfliteOperator* find_tflite_operator(int code) {
   return found == kTfliteOperators.end() ? nullptr : found;
 }
 
+bool keeps_grid(const TfliteOperator& op) {
+  constexpr std::array kMovers{concatenate_inputs, pad_input,     resize_input,
+                               space_to_depth,     reshape_input, reduce_input<true>};
+  return op.name.ends_with("POOL_2D") || op.name == "TRANSPOSE" ||
+         std::count(kMovers.begin(), kMovers.end(), op.compute) > 0;
+}
+
 Item compute(const TfliteOperator& op, const TfliteCall& call) {
   Item result = op.compute(call);
   const int fused = op.activation_field < 0 ? 0 : call.options.get<uint8_t>(op.activation_field);

@@ -24,6 +24,9 @@ struct TfliteOperator {
 /// Null for a code that has no name here.
 const TfliteOperator* find_tflite_operator(int code);
 
+/// Whether its kernel takes no account of scales.
+bool keeps_grid(const TfliteOperator& op);
+
 /// Runs it, and then its fused activation.
 Item compute(const TfliteOperator& op, const TfliteCall& call);
 

@@ -81,12 +81,14 @@ Values read_words(std::string_view text, const Bus& bus, int digit_bits) {
   const size_t shown = ceil_div<size_t>((std::max<size_t>(longest, 2) - (prefixed ? 2 : 0)) * digit_bits, 8);
   Values result{{}, bus.bits ? *bus.bits / 8 : std::clamp<size_t>(shown, 1, kMaxWordBytes), true};
   std::vector<int32_t>& values = result.values;
+  // An address takes memory for all that it skips.
+  constexpr size_t kMostSkipped = 1 << 24;
   for_each_word(text, [&](std::string_view word) {
     require_dump_size(values.size() + result.per_word);
     if (word[0] == '@') {
       size_t address = 0;
       const bool valid = std::from_chars(word.begin() + 1, word.end(), address, 16).ptr == word.end() &&
-                         address < kMaxDumpValues / result.per_word;
+                         address < std::min(kMaxDumpValues, kMostSkipped + text.size()) / result.per_word;
       require(valid && address * result.per_word >= values.size(),
               "the address '{}' is unreadable, too large or goes backwards", printable(word));
       return values.resize(address * result.per_word, Values::kUnknown);
