@@ -19,7 +19,11 @@ bool is_whole_waveform(const fs::path& path) {
     for (int i = 0; i < 8; ++i) length = length << 8 | static_cast<uint8_t>(file.get());
     end += 1 + std::min(length, size);
   }
-  return end == size && std::count(kLastTypes.begin(), kLastTypes.end(), type) > 0;
+  // The last block takes whatever length it reached, so the disk must also have room to spare.
+  const bool has_room =
+      (std::ofstream(path, std::ios::binary | std::ios::app) << std::string(1 << 20, '\0')).flush().good();
+  fs::resize_file(path, size);
+  return has_room && end == size && std::count(kLastTypes.begin(), kLastTypes.end(), type) > 0;
 }
 
 }  // namespace

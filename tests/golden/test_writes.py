@@ -8,6 +8,7 @@ import signal
 import numpy as np
 import pytest
 from harness import FORMAT_1, SHAPES, refusal, run, with_room
+from made_up_results import write_results
 from onnx_files import Graph
 
 SMALL_CFG = "[net]\nwidth=8\nheight=8\nchannels=3\n[convolutional]\nfilters=2\n"
@@ -23,12 +24,7 @@ def originals(tmp_path_factory):
     (folder / "n.cfg").write_text(SMALL_CFG)
     (folder / "n.weights").write_bytes(np.float32([0, 0, 0, 0, *range(8)]).tobytes())
     (folder / "n.names").write_text("a")
-    designs = np.random.default_rng(1).integers(1, 5, (20, 5)) * [32, 32, 1, 1, 1]
-    rows = (
-        "|".join([f"{k}x{n}"] * count) + "," + "|".join([f"{p}x{q}"] * count) + f",{count * (k + n)}"
-        for k, n, p, q, count in designs
-    )
-    (folder / "runs.csv").write_text("\n".join(["layer_shapes,layer_parallelism,latency_ns", *rows]))
+    write_results(folder / "runs.csv", 20)
     g = Graph([1, 16])
     g.MatMul("x", g.weights(16, 16))
     g.save(folder / "n.onnx", save_as_external_data=True, location="n.data", size_threshold=0)

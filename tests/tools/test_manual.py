@@ -12,6 +12,7 @@ import onnx_files
 import pytest
 import tflite_files
 from harness import BUILD, ROOT, SHAPES, run
+from made_up_results import write_results
 from PIL import Image
 
 COMMANDS = re.findall(r"^  ([a-z]+) ", run("--help").stdout, re.M)
@@ -65,12 +66,7 @@ def add_results(folder):
     shutil.copy(folder / "bench/dog/002_conv.hex", folder / "out.hex")
     for name in "golden.txt", "out.txt":
         np.savetxt(folder / name, np.load(folder / "dump/dog/002_conv.npy").transpose(1, 2, 0).ravel(), "%d")
-    rows = [
-        f"{width}x{width}|{width}x16,{columns}x1|1x1,{300 + width * (5 - columns)},{width}"
-        for width in (16, 32, 48, 64, 96)
-        for columns in (1, 2)
-    ]
-    (folder / "results.csv").write_text("\n".join(["layer_shapes,layer_parallelism,latency_ns,interval_ns", *rows]))
+    write_results(folder / "results.csv", 20)
     shutil.copytree(
         ROOT / "hw/rtl", folder / "board/vitis/pynq_z2/syn/verilog", ignore=shutil.ignore_patterns("example")
     )

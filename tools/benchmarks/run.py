@@ -31,7 +31,9 @@ def main() -> None:
     logging.disable(logging.WARNING)
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--networks", default="", help="only the networks whose name matches this expression")
+    parser.add_argument(
+        "--networks", default="", help="only the networks, or scaling's commands, that match this expression"
+    )
     parser.add_argument("--seconds", type=float, default=1.5, help="for each figure (1.5)")
     parser.add_argument("--program", type=Path, default=Path("build/goldvec"))
     arguments = parser.parse_args()

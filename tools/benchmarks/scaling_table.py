@@ -5,15 +5,17 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from made_up_results import write_results
 from workbench import SHAPES, Rows, Workbench, figure, measure
 
 PRELUDE = "from goldvec import *; net = lambda: Network.darknet('net.cfg'); m = lambda: Model.load('model.h5')"
 CASES = "20 cases"
 PICTURES = "20 pictures"
-LAYERS = "a network of 4 layers"
+LAYERS = "4 layers"
+CHAIN = "2 dense layers"
 JOBS = [
     (PICTURES, "quantize net.cfg --calibrate photos -o out.h5", "quantize(net(), 'photos').save('out.h5')"),
-    ("an ONNX file of 4 layers", "quantize deep.onnx -o out.h5", "import_model('deep.onnx').save('out.h5')"),
+    ("4 layers of ONNX", "quantize deep.onnx -o out.h5", "import_model('deep.onnx').save('out.h5')"),
     (PICTURES, "generate model.h5 photos -o out.h5", "generate(m(), 'photos', 'out.h5')"),
     (
         "1,000 CSV rows",
@@ -46,9 +48,9 @@ JOBS = [
     (PICTURES, "analyze model.h5 photos --float net.cfg", "analyze(m(), net(), 'photos')"),
     (PICTURES, "shortcuts net.cfg --calibrate few --dataset photos", "shortcuts(net(), 'few', 'photos')"),
     (LAYERS, "plan deep.h5 --device pynq-z2", "plan(Model.load('deep.h5'), 'pynq-z2')"),
-    (LAYERS, "plan chain.h5 --device vek280", "plan(Model.load('chain.h5'), 'vek280')"),
+    (CHAIN, "plan chain.h5 --device vek280", "plan(Model.load('chain.h5'), 'vek280')"),
     (LAYERS, "deploy deep.h5 --device pynq-z2 -o board", "deploy(Model.load('deep.h5'), 'pynq-z2', 'board')"),
-    (LAYERS, "deploy chain.h5 --device vek280 -o project", "deploy(Model.load('chain.h5'), 'vek280', 'project')"),
+    (CHAIN, "deploy chain.h5 --device vek280 -o project", "deploy(Model.load('chain.h5'), 'vek280', 'project')"),
     ("100 results", "fit results.csv", "fit('results.csv')"),
     (LAYERS, "bench deep.h5 --seconds 0.2", "Model.load('deep.h5').bench(seconds=0.2)"),
     ("(it has one size)", "probe -o out.h5", "write_probe('out.h5')"),
@@ -65,7 +67,7 @@ def prepare(bench: Workbench, folder: Path, times: int) -> None:
     (folder / "few").symlink_to(SHAPES / "samples")
     for kind in ".cfg", ".weights":
         (folder / f"net{kind}").symlink_to(SHAPES / f"shapes{kind}")
-    for name, side, size, layers in ("deep", 16, 3, 4 * times), ("chain", 1, 1, 4 * times), ("dense", 1, 1, 4):
+    for name, side, size, layers in ("deep", 16, 3, 4 * times), ("chain", 1, 1, 2 * times), ("dense", 1, 1, 4):
         cfg = (
             f"[net] width={side} height={side} channels=32 "
             + f"[conv] filters=32 size={size} pad=1 activation=relu " * layers
@@ -87,11 +89,7 @@ def prepare(bench: Workbench, folder: Path, times: int) -> None:
     random = np.random.default_rng(0)
     np.savetxt(folder / "rows.csv", random.random((1000 * times, 32)), "%.5f", ",")
     np.save(folder / "one.npy", random.random((16, 16, 32)))
-    rows = [
-        f"{width}x{width},{columns}x1,{300 + width * (5 - columns)},{width}"
-        for width, columns in random.integers((16, 1), (96, 3), (100 * times, 2))
-    ]
-    (folder / "results.csv").write_text("\n".join(["layer_shapes,layer_parallelism,latency_ns,interval_ns", *rows]))
+    write_results(folder / "results.csv", 100 * times)
     for command in [
         "quantize net.cfg --calibrate few -o model.h5",
         "generate model.h5 photos -o vectors.h5",
@@ -109,7 +107,7 @@ def at_two_sizes(bench: Workbench) -> Rows:
     folders = [bench.folder / f"times{times}" for times in (1, 10)]
     for folder, times in zip(folders, (1, 10), strict=True):
         prepare(bench, folder, times)
-    for job, line, code in JOBS:
+    for job, line, code in filter(lambda entry: re.search(bench.pattern, entry[1]), JOBS):
         cells = []
         forms: list[list[str | Path]] = [
             [bench.program.resolve(), *line.split()],
@@ -121,7 +119,7 @@ def at_two_sizes(bench: Workbench) -> Rows:
                 for pair in zip(*(measure(form, folder) for folder in folders), strict=True)
             ]
         yield [
-            f"`{' '.join([line.split()[0], *re.findall(r'--(?:target|device) [^ ]+|--directed', line)])}`",
+            f"`{' '.join([line.split()[0], *re.findall(r'--(?:target|device) [^ ]+|--directed|-o out.onnx', line)])}`",
             job,
             *cells,
         ]
