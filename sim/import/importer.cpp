@@ -99,7 +99,7 @@ Value Importer::average_pool(const Value& input, const Sliding& sliding, bool co
   return as_tensor(backend_.average(signal, window, kind), input.dims.size(), order_);
 }
 
-Value Importer::reduce(const Value& input, Dims axes, bool keeps_axes, bool takes_maximum) {
+Value Importer::reduce(const Value& input, const Dims& axes, bool keeps_axes, bool takes_maximum) {
   const size_t rank = input.dims.size();
   Dims reduced(rank);
   for (const int64_t axis : axes) reduced[axis_in(axis, rank)] = 1;

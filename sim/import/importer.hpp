@@ -50,7 +50,7 @@ class Importer {
   Value max_pool(const Value& input, const Sliding& sliding);
   Value average_pool(const Value& input, const Sliding& sliding, bool counts_padding, bool whole_is_special);
   /// Over `axes`, which must be those of rows and columns.
-  Value reduce(const Value& input, Dims axes, bool keeps_axes, bool takes_maximum = false);
+  Value reduce(const Value& input, const Dims& axes, bool keeps_axes, bool takes_maximum = false);
   Value upsample(const Value& input, const Dims& factors);
   /// With zeros. Both lists have an entry per axis.
   Value pad(const Value& input, const Dims& before, const Dims& after);

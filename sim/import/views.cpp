@@ -133,7 +133,7 @@ Constant Importer::per_channel(Value& value, const Constant& constant) {
       return constant.reshaped({channels});
   }
   const Indices places = places_of(value);
-  const Constant spread = constant.broadcast(dims).reshaped({count_of(dims)});
+  Constant spread = constant.broadcast(dims).reshaped({count_of(dims)});
   const std::vector<double> reals = spread.real().values;
   const Indices positions = inverse(places);
   const Indices firsts(positions.begin(), positions.begin() + channels);
