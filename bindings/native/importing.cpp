@@ -55,8 +55,8 @@ void define_importing(py::module_& module) {
         Loaded loaded = released([&] {
           return load_network(source, arithmetic ? std::optional(find_row(kArithmetics, *arithmetic)) : std::nullopt,
                               [&](Shape shape, AxisOrder order) {
-                                const py::gil_scoped_acquire lock;
-                                return held.emplace(inputs, InputSpec{shape, order}).samples;
+                                run_with_gil([&] { held.emplace(inputs, InputSpec{shape, order}); });
+                                return held->samples;
                               });
         });
         require(loaded.model.has_value(), "{}: this is a float network; use import_network, and then quantize",

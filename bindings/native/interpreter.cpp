@@ -3,6 +3,8 @@
 #include <cxxabi.h>
 #include <unistd.h>
 
+#include <atomic>
+
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
@@ -12,6 +14,15 @@ namespace {
 thread_local PyThreadState* saved_state = nullptr;
 /// Unless it is set, progress shows in terminals and notebooks.
 std::optional<bool> progress_wanted;
+
+std::atomic<int> calls_at_work = 0;
+
+/// The libraries' static objects are destroyed next, so a daemon thread must not still be using them.
+void wait_for_daemon_threads() {
+  // One that Python stopped in a callback never ends.
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  while (calls_at_work > 0 && std::chrono::steady_clock::now() < limit) usleep(1000);
+}
 
 void take_gil(PyThreadState* state) {
   try {
@@ -45,13 +56,16 @@ void show(const std::string& text) {
 void run_released(const std::function<void()>& work) {
   ProgressLine line;
   const ProgressListener listener([&](std::string_view label, size_t done, size_t total) {
+    require(Py_IsInitialized() != 0, "Python is exiting");
     run_with_gil([&] {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
       show(line.update(label, done, total));
     });
   });
+  ++calls_at_work;
   saved_state = PyEval_SaveThread();
   const std::exception_ptr failure = failure_of(work);
+  --calls_at_work;
   take_gil(saved_state);
   if (const std::string blank = line.wipe(); !blank.empty()) show(blank);
   if (failure) std::rethrow_exception(failure);
@@ -74,6 +88,7 @@ Result::Result(const Rendering& rendering, const std::string& page)
                                      to_text(rendering.text), to_text(page))) {}
 
 void define_settings(py::module_& module) {
+  Py_AtExit(wait_for_daemon_threads);
   module.def(
       "set_threads",
       [](std::optional<int> count) {
