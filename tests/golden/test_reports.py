@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import numpy_model
-from harness import run
+from harness import WITHOUT_PRELOAD, run
 from PIL import Image
 
 HOSTILE = "<script>document.title='ran'<&\"'"
@@ -42,7 +42,12 @@ def test_the_page_shows_status_and_heat_maps_in_a_browser(shapes, tmp_path):
             f"--user-data-dir={tmp_path / 'profile'}",
         ]
         return subprocess.run(
-            [*command, option, (tmp_path / "r.html").as_uri()], capture_output=True, text=True, check=True, timeout=120
+            [*command, option, (tmp_path / "r.html").as_uri()],
+            capture_output=True,
+            text=True,
+            check=True,
+            timeout=120,
+            env=WITHOUT_PRELOAD,
         ).stdout
 
     page = browse("--dump-dom")

@@ -10,6 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GOLDVEC_BUILD", ROOT / "build")).resolve()
 SHAPES = ROOT / "tools/shapes"
 FORMAT_1 = ROOT / "vectors/format1"
+# For tools that are not ours, some of which hang with a sanitizer loaded.
+WITHOUT_PRELOAD = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
 
 
 def run(*arguments, status=0, program=BUILD / "goldvec", **options):
