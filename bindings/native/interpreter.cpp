@@ -1,6 +1,5 @@
 #include "interpreter.hpp"
 
-#include <cxxabi.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -27,8 +26,8 @@ void wait_for_daemon_threads() {
 void take_gil(PyThreadState* state) {
   try {
     PyEval_RestoreThread(state);
-  } catch (abi::__forced_unwind&) {
-    // Python ends a daemon thread this way at exit, and unwinding through C++ would abort the process.
+  } catch (...) {
+    // At exit Python ends a daemon thread by unwinding it, which through C++ would abort the process.
     while (true) pause();
   }
 }
