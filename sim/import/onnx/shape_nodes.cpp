@@ -72,7 +72,7 @@ Item unsqueeze_node(const Call& call) {
   const size_t rank = dims.size() + axes.size();
   for (int64_t& axis : axes) axis = axis_in(axis, rank);
   std::sort(axes.begin(), axes.end());
-  for (const int64_t axis : axes) dims.insert(dims.begin() + std::min(axis, std::ssize(dims)), 1);
+  for (const int64_t axis : axes) dims.insert(dims.begin() + std::min<int64_t>(axis, std::ssize(dims)), 1);
   return reshaped(call.item(0), dims);
 }
 
