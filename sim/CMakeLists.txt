@@ -23,9 +23,7 @@ function(add_engine_path name)
 endfunction()
 
 function(add_gemm name)
-  # Each copy of Eigen gets a namespace of its own, or the linker would mix them.
-  compile_variant(gemm_${name} float/gemm.cpp -DGOLDVEC_GEMM=gemm_${name} -DEigen=Eigen_${name} -O2 ${ARGN})
-  target_link_libraries(goldvec_gemm_${name} PRIVATE Eigen3::Eigen)
+  compile_variant(gemm_${name} float/gemm.cpp -DGOLDVEC_GEMM=gemm_${name} ${ARGN})
 endfunction()
 
 add_engine_path(portable)

@@ -2,7 +2,27 @@
 
 #include <cmath>
 
+#include "goldvec/sim/arithmetic/elementary.hpp"
+
 namespace goldvec {
+namespace {
+
+/// Past this, tanh is 1 in a double.
+constexpr double kFlatTanh = 20;
+
+double hyperbolic_tangent(double x) {
+  const double grown = portable::expm1(2 * std::min(std::abs(x), kFlatTanh));
+  return std::copysign(grown / (grown + 2), x);
+}
+
+/// x * tanh(softplus(x)), with one exponential.
+double mish(double x) {
+  const double power = portable::exp(std::min(x, kFlatTanh));
+  const double grown = power * (power + 2);
+  return x * (grown / (grown + 2));
+}
+
+}  // namespace
 
 double activate(Activation activation, double leaky_slope, double x) {
   switch (activation) {
@@ -13,13 +33,13 @@ double activate(Activation activation, double leaky_slope, double x) {
     case Activation::leaky:
       return x > 0 ? x : leaky_slope * x;
     case Activation::mish:
-      return x * std::tanh(std::log1p(std::exp(x)));
+      return mish(x);
     case Activation::swish:
-      return x / (1 + std::exp(-x));
+      return x / (1 + portable::exp(-x));
     case Activation::logistic:
-      return 1 / (1 + std::exp(-x));
+      return 1 / (1 + portable::exp(-x));
     case Activation::tanh:
-      return std::tanh(x);
+      return hyperbolic_tangent(x);
     case Activation::relu6:
       return std::clamp(x, 0.0, 6.0);
     case Activation::hard_sigmoid:
@@ -27,7 +47,7 @@ double activate(Activation activation, double leaky_slope, double x) {
     case Activation::hard_swish:
       return x * std::clamp(x / 6 + 0.5, 0.0, 1.0);
     case Activation::softplus:
-      return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+      return std::max(x, 0.0) + portable::log1p(portable::exp(-std::abs(x)));
   }
   return x;
 }

@@ -30,7 +30,7 @@ void convolve_depthwise(const FloatLayer& layer, const FloatTensor& input, Float
 
 void gemm(const GemmArguments& arguments) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512dq")) return gemm_avx512(arguments);
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) return gemm_avx512(arguments);
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return gemm_avx2(arguments);
 #endif
   gemm_baseline(arguments);

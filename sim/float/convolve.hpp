@@ -5,7 +5,7 @@
 
 namespace goldvec {
 
-/// Eigen's matrix product, built for the widest vectors that this CPU has.
+/// A matrix product on the widest vectors that this CPU has. Its bits are the same on every CPU.
 void gemm(const GemmArguments& arguments);
 
 /// Copies one group's channels under the window of output `pixel` to `row`, in weight order, with zeros for padding.

@@ -13,7 +13,7 @@ struct GemmArguments {
   std::ptrdiff_t left_pitch, right_pitch, out_pitch;
 };
 
-// Eigen has no run-time dispatch, so gemm.cpp is compiled once for each of these.
+// gemm.cpp is compiled once for each of these, and all give the same bits.
 void gemm_baseline(const GemmArguments& arguments);
 void gemm_avx2(const GemmArguments& arguments);
 void gemm_avx512(const GemmArguments& arguments);

@@ -1,5 +1,7 @@
 #include "goldvec/sim/import/runtime.hpp"
 
+#include "goldvec/sim/arithmetic/elementary.hpp"
+
 #include "goldvec/sim/ops/operator.hpp"
 
 namespace goldvec::importing {
@@ -25,10 +27,10 @@ void Runtime::softmax(const Grid& input, float sharpness, const Grid& output, La
   // ONNX Runtime scales its exponentials to e^-5 of where their sum would overflow, and floats round by magnitude.
   const float step = input.scale() * sharpness;
   const float most = std::numeric_limits<float>::max() / static_cast<float>(layer.shape.channels);
-  const double lift = (static_cast<float>(std::log(double{most})) - 5.0) / step;
+  const double lift = (static_cast<float>(portable::log(double{most})) - 5.0) / step;
   layer.op = &ops::softmax_float32;
   for (int below = 0; below < 256; ++below)
-    layer.constants.push_back(static_cast<float>(std::exp((lift - below) * step)));
+    layer.constants.push_back(static_cast<float>(portable::exp((lift - below) * step)));
   layer.constants.push_back(std::floor(1 / output.scale()));
 }
 

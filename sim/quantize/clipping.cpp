@@ -1,5 +1,8 @@
 #include "goldvec/sim/quantize/clipping.hpp"
 
+#include <numbers>
+
+#include "goldvec/sim/arithmetic/elementary.hpp"
 #include "goldvec/sim/ops/operator.hpp"
 
 namespace goldvec {
@@ -25,7 +28,7 @@ Range least_error_range(const FloatLayer& layer, const Distribution& channel, Ra
   Range best = seen;
   double least = std::numeric_limits<double>::infinity();
   for (int sixteenths = 0; sixteenths <= 48; ++sixteenths) {
-    const double reach = std::max(-seen.low, seen.high) * std::exp2(-sixteenths / 16.0);
+    const double reach = std::max(-seen.low, seen.high) * portable::exp(-sixteenths * std::numbers::ln2 / 16);
     const Range range{std::max(seen.low, -reach), std::min(seen.high, reach)};
     double error =
         kRoundingWeight * std::pow(symmetry == Symmetry::symmetric ? reach / 127 : range.width() / 255, 2) / 12;

@@ -1,6 +1,9 @@
+// Eigen is used here only element by element. Its products, sums and factors take an order that depends on the CPU.
+
 #include "goldvec/sim/quantize/filter_fit.hpp"
 
-#include <Eigen/Cholesky>
+#include <Eigen/Core>
+#include <numeric>
 
 #include "goldvec/sim/float/convolve.hpp"
 #include "goldvec/sim/support/integers.hpp"
@@ -23,10 +26,18 @@ struct Observations {
   Eigen::VectorXd sum_means;
 };
 
+template <class Values>
+double mean_of(const Values& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
 Eigen::VectorXd centre_rows(Rows& rows) {
   Eigen::VectorXd means(rows.rows());
-  for (Index i = 0; i < rows.rows(); ++i)
-    rows.row(i).array() -= static_cast<float>(means[i] = rows.row(i).cast<double>().mean());
+  parallel_for(rows.rows(), [&](size_t index) {
+    const auto i = static_cast<Index>(index);
+    means[i] = mean_of(rows.row(i));
+    rows.row(i).array() -= static_cast<float>(means[i]);
+  });
   return means;
 }
 
@@ -63,12 +74,42 @@ Observations observe(const FloatLayer& layer, int index, ByteType type, int grou
   return seen;
 }
 
-/// The mean product of each row of `left` with each row of `right`.
-Eigen::MatrixXd covariance(const Eigen::Ref<const Rows>& left, const Eigen::Ref<const Rows>& right) {
+/// The dot product of each row of `left` with each row of `right`.
+Rows row_products(const Eigen::Ref<const Rows>& left, const Eigen::Ref<const Rows>& right) {
+  constexpr Index kBand = 96;
   Rows products(left.rows(), right.rows());
-  gemm({left.data(), right.data(), products.data(), left.rows(), right.rows(), left.cols(), left.outerStride(),
-        right.outerStride(), right.rows()});
-  return products.cast<double>() / static_cast<double>(left.cols());
+  parallel_for(ceil_div(left.rows(), kBand), [&](size_t band) {
+    const Index top = static_cast<Index>(band) * kBand;
+    gemm({left.row(top).data(), right.data(), &products(top, 0), std::min(kBand, left.rows() - top), right.rows(),
+          left.cols(), left.outerStride(), right.outerStride(), right.rows()});
+  });
+  return products;
+}
+
+Rows covariance(const Eigen::Ref<const Rows>& left, const Eigen::Ref<const Rows>& right) {
+  return row_products(left, right) / static_cast<float>(left.cols());
+}
+
+/// The inverse of a symmetric, positive definite matrix is upper^T * diag(1 / pivots) * upper.
+struct InverseFactors {
+  Rows upper;  ///< with ones on its diagonal
+  Eigen::VectorXd pivots;
+};
+
+/// Gaussian elimination from the last row up. Each row holds what is left of the matrix as far as its diagonal, and the
+/// factor after that.
+InverseFactors factor_inverse(Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> matrix) {
+  const Index size = matrix.rows();
+  for (Index pivot = size - 1; pivot > 0; --pivot) {
+    const Index done = size - 1 - pivot;
+    for (Index row = 0; row < pivot; ++row) {
+      const double ratio = matrix(pivot, row) / matrix(pivot, pivot);
+      matrix.row(row).head(row + 1) -= ratio * matrix.row(pivot).head(row + 1);
+      matrix(row, pivot) = -ratio;
+      matrix.row(row).tail(done) -= ratio * matrix.row(pivot).tail(done);
+    }
+  }
+  return {matrix.cast<float>().triangularView<Eigen::UnitUpper>(), matrix.diagonal()};
 }
 
 }  // namespace
@@ -90,25 +131,27 @@ struct FilterFit::State {
 
   void fit_block(const Observations& seen, Index length, Block& block) {
     const auto inputs = seen.inputs.middleRows(block.first, length);
-    const Eigen::MatrixXd measured = covariance(inputs, inputs);
+    const Rows measured = covariance(inputs, inputs);
     // Few windows for many weights would fit chance. Damping keeps the weights near the trained ones then, and for
     // inputs that calibration left quiet.
     const double doubt = static_cast<double>(length) / static_cast<double>(inputs.cols());
-    Eigen::MatrixXd damped = measured;
-    damped.diagonal().array() += 1.0 / 12 + measured.diagonal().mean() * (0.001 + 0.3 * doubt);
-    if (length == weights.cols()) {
-      const Eigen::MatrixXd unexplained = covariance(inputs, seen.sums) - measured * weights.cast<double>().transpose();
-      weights += damped.llt().solve(unexplained).transpose().cast<float>();
-    }
+    Eigen::MatrixXd damped = measured.cast<double>();
+    damped.diagonal().array() += 1.0 / 12 + mean_of(measured.diagonal()) * (0.001 + 0.3 * doubt);
     block.order.resize(length);
     std::iota(block.order.begin(), block.order.end(), 0);
     std::stable_sort(block.order.begin(), block.order.end(),
                      [&](Index a, Index b) { return damped(a, a) > damped(b, b); });
-    // The factor of the inverse that is needed is the inverse of the reversed matrix's factor.
-    const Eigen::MatrixXd reversed = damped(block.order, block.order).reverse();
-    const Eigen::MatrixXd factor = reversed.llt().matrixL().solve(Eigen::MatrixXd::Identity(length, length)).reverse();
-    block.shares = (factor.diagonal().cwiseInverse().asDiagonal() * factor).cast<float>();
-    block.noise = factor.diagonal().array().square().inverse().sum() / 12;
+    const InverseFactors inverse = factor_inverse(damped(block.order, block.order));
+    block.shares = inverse.upper;
+    block.noise = std::accumulate(inverse.pivots.begin(), inverse.pivots.end(), 0.0) / 12;
+    if (length < weights.cols()) return;
+
+    // Least squares: the weights move by what they leave unexplained, times the inverse.
+    const Rows unexplained = covariance(seen.sums, inputs) - row_products(weights, measured);
+    const auto every_filter = Eigen::seqN(0, weights.rows());
+    Rows halfway = row_products(Rows(unexplained(every_filter, block.order)), inverse.upper);
+    halfway.array().rowwise() /= inverse.pivots.cast<float>().transpose().array();
+    weights(every_filter, block.order) += row_products(halfway, Rows(inverse.upper.transpose()));
   }
 };
 

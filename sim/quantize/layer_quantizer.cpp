@@ -7,7 +7,8 @@ namespace {
 
 /// The longest shift that keeps value * 2^shift, rounded up, within `bits` bits; 0 bits allow only 1.
 int longest_shift(double value, int bits) {
-  constexpr int kLongest = 48;
+  // Leaves room for a slope of 15 bits within the longest shift of all.
+  constexpr int kLongest = 47;
   const double largest = bits == 0 ? 1 : std::ldexp(1, bits) - 1;
   return std::clamp(std::ilogb(largest / std::max(value, 0x1p-60)), 0, kLongest);
 }
@@ -22,11 +23,35 @@ double slope_of(const FloatLayer& layer, const Arithmetic& arithmetic) {
   return -activate(layer.activation, arithmetic.leaky_slope.value_or(layer.leaky_slope), -1);
 }
 
-void fit_activation(double slope, OutputStage& stage) {
+/// The user's own slope as a numerator and a shift, if it is such a fraction. It is then kept exactly.
+std::optional<std::pair<int32_t, int>> exact_slope(const FloatLayer& layer, const Arithmetic& arithmetic) {
+  constexpr int kMostBits = 15;
+  if (layer.activation != Activation::leaky || !arithmetic.leaky_slope) return std::nullopt;
+  for (int bits = 0; bits <= kMostBits; ++bits) {
+    const double numerator = std::ldexp(*arithmetic.leaky_slope, bits);
+    if (numerator == std::floor(numerator)) return std::pair{static_cast<int32_t>(numerator), bits};
+  }
+  return std::nullopt;
+}
+
+/// The low bits of each multiplier that stay 0, so that an exact slope times the multiplier is a whole number. Hardware
+/// then gets the same bytes whether it reads the negative multiplier or applies the slope itself.
+int bits_kept_for_slope(const FloatLayer& layer, const Arithmetic& arithmetic) {
+  constexpr int kLeastLeft = 8;
+  const auto slope = exact_slope(layer, arithmetic);
+  const bool is_early = arithmetic.activation_place.value_or(arithmetic.bias_place) == Place::before;
+  return slope && is_early && arithmetic.multiplier_bits - slope->second >= kLeastLeft ? slope->second : 0;
+}
+
+void fit_activation(const FloatLayer& layer, const Arithmetic& arithmetic, OutputStage& stage) {
+  const double slope = slope_of(layer, arithmetic);
+  const auto exact = exact_slope(layer, arithmetic);
+  const auto [numerator, bits] = exact.value_or(to_slope(slope));
+  const auto can_hold_slope = [&, unit = 1 << bits](int32_t multiplier) { return !exact || multiplier % unit == 0; };
   // A short multiplier has too few bits to hold the slope as well.
   const bool second_multiplier = stage.activation_place == Place::before &&
-                                 *std::max_element(stage.multiplier.begin(), stage.multiplier.end()) >= 1 << 15;
-  const auto [numerator, bits] = to_slope(slope);
+                                 *std::max_element(stage.multiplier.begin(), stage.multiplier.end()) >= 1 << 15 &&
+                                 std::all_of(stage.multiplier.begin(), stage.multiplier.end(), can_hold_slope);
   stage.negative_shift = second_multiplier ? 0 : bits;
   for (const int32_t multiplier : stage.multiplier) {
     const double scaled = stage.activation_place == Place::before ? multiplier : 1;
@@ -53,6 +78,8 @@ std::pair<int32_t, int> to_slope(double slope) {
   return {fixed.multipliers[0], fixed.shift};
 }
 
+int LayerQuantizer::free_bits() const { return arithmetic.multiplier_bits - bits_kept_for_slope(source, arithmetic); }
+
 Quantization LayerQuantizer::stage_quantization() const {
   if (!needs_table(source.activation)) return scales.of(index);
   Range whole;
@@ -72,7 +99,7 @@ void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer
     const std::vector<double> least = stage_scales();
     int shift = 0;
     for (size_t c = 0; c < steps.size(); ++c)
-      shift = std::max(shift, static_cast<int>(std::ceil(std::log2(least[c] / steps[c]))));
+      shift = std::max(shift, portable::ceil_log2(least[c] / steps[c]));
     std::vector<double> reached;
     for (const double step : steps) reached.push_back(std::ldexp(step, shift));
     scales.widen(index, reached);
@@ -81,7 +108,7 @@ void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer
   std::vector<double> ratios;
   for (size_t c = 0; c < steps.size(); ++c) ratios.push_back(steps[c] / rounded.scales[c]);
   // Without a multiplier this is 1, unless an earlier layer settled the scale; the result must then still be right.
-  const FixedPoint fixed = to_fixed_point(ratios, arithmetic.multiplier_bits == 0 ? 24 : arithmetic.multiplier_bits);
+  const FixedPoint fixed = to_fixed_point(ratios, arithmetic.multiplier_bits == 0 ? 24 : free_bits());
   layer.stage.multiplier = fixed.multipliers;
   layer.stage.shift.assign(steps.size(), fixed.shift);
   complete_stage(rounded, layer);
@@ -130,7 +157,7 @@ std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, st
   const double largest = *std::max_element(ratios.begin(), ratios.end());
   for (size_t c = 0; c < least.size(); ++c) {
     const double ratio = ratio_per_channel ? ratios[c] : largest;
-    const int shift = longest_shift(shift_per_channel ? ratio : largest, arithmetic.multiplier_bits);
+    const int shift = longest_shift(shift_per_channel ? ratio : largest, free_bits());
     double multiplier = std::ceil(std::ldexp(ratio, shift));
     if (arithmetic.multiplier_bits == 0) multiplier = power_of_two_above(multiplier);
     layer.stage.multiplier.push_back(to_int32(multiplier, "multiplier"));
@@ -161,7 +188,10 @@ void LayerQuantizer::complete_stage(const Quantization& rounded, Layer& layer) c
 
   stage.type = static_cast<const ByteType&>(rounded);
   stage.bias.assign(stage.shift.size(), 0);
-  fit_activation(slope_of(source, arithmetic), stage);
+  const int kept_bits = bits_kept_for_slope(source, arithmetic);
+  for (int32_t& multiplier : stage.multiplier) multiplier <<= kept_bits;
+  for (int32_t& shift : stage.shift) shift += kept_bits;
+  fit_activation(source, arithmetic, stage);
   const Quantization output = scales.of(index);
   for (int entry = 0; needs_table(source.activation) && entry < 256; ++entry) {
     const double real = activate(source.activation, 0, rounded.centred(static_cast<int8_t>(entry)) * rounded.scales[0]);

@@ -45,6 +45,8 @@ struct LayerQuantizer {
   void set_biases(std::span<const double> biases, std::span<const double> steps, Layer& layer) const;
 
  private:
+  /// The bits of a multiplier that the fit may choose.
+  int free_bits() const;
   Quantization stage_quantization() const;
   void balance_shared_ratio(std::span<const double> least, std::span<const double> noise) const;
   void complete_stage(const Quantization& rounded, Layer& layer) const;

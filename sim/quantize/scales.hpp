@@ -1,12 +1,13 @@
 #pragma once
 
+#include "goldvec/sim/arithmetic/elementary.hpp"
 #include "goldvec/sim/quantize/calibrate.hpp"
 #include "goldvec/sim/quantize/options.hpp"
 
 namespace goldvec {
 
 /// The least that is not below `value`.
-inline double power_of_two_above(double value) { return std::exp2(std::ceil(std::log2(value))); }
+inline double power_of_two_above(double value) { return value == 0 ? 0 : std::ldexp(1, portable::ceil_log2(value)); }
 
 /// The zero point and per-channel scales that cover `ranges` with the least relative waste.
 Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic);

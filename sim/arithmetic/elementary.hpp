@@ -1,0 +1,17 @@
+// The C library's last bit depends on its version and on the CPU, and a model's bytes must depend on neither.
+// These use only operations that IEEE 754 defines exactly, and err by a few units in the last place.
+#pragma once
+
+namespace goldvec::portable {
+
+double exp(double x);
+double expm1(double x);
+/// For x > 0.
+double log(double x);
+/// For x in -1/2..1.
+double log1p(double x);
+
+/// The least n for which 2^n is not below `value`, which is positive.
+int ceil_log2(double value);
+
+}  // namespace goldvec::portable
