@@ -85,7 +85,7 @@ std::vector<LayerAnalysis> analyze(const Network& network, const Model& model, c
   std::vector<FloatTensor> real;
   Progress progress("analyzing", samples.size());
   for (size_t sample = 0; sample < samples.size(); ++sample, progress.step()) {
-    run_float(network, samples.load(sample).fitted(network), real);
+    run_float(network, samples.load(sample).fitted(model), real);
     const Activations bytes = engine.run(quantize_input(real[0], model), Keep::all_layers);
     parallel_for(tallies.size(), [&](size_t slot) {
       const int i = static_cast<int>(slot) + 1;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "goldvec/sim/accuracy/predictions.hpp"
 
@@ -66,6 +67,23 @@ fs::path picture_folder(const fs::path& annotations, const std::string& first_na
   return beside / "images";
 }
 
+/// A shard that found nothing cannot say which it is, so each empty file stands for one.
+void require_every_shard(const std::set<std::string>& labels, size_t empty_files) {
+  if (labels.empty()) return;
+  const size_t count = Shard::parse(*labels.begin()).count;
+  std::set<size_t> given;
+  for (const std::string& label : labels) {
+    const Shard shard = Shard::parse(label);
+    require(shard.count == count, "the detections mix shards of {} and of {}", count, shard.count);
+    given.insert(shard.index);
+  }
+  size_t missing = 0;
+  while (given.contains(missing)) ++missing;
+  require(given.size() + empty_files >= count,
+          "the detections are of {} of {} shards, so the score would be too low; none is from shard {}/{}",
+          given.size() + empty_files, count, missing, count);
+}
+
 }  // namespace
 
 std::optional<Dataset> read_coco(const fs::path& path) {
@@ -123,21 +141,26 @@ Predictions from_result_rows(const Dataset& dataset, std::span<const ResultRow> 
   return predictions;
 }
 
-void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions) {
+void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions, Shard shard) {
+  const std::string origin = shard.count > 1 ? fmt::format(R"(, "shard": "{}/{}")", shard.index, shard.count) : "";
   std::vector<std::string> lines;
   for (const ResultRow& row : to_result_rows(dataset, predictions)) {
-    lines.push_back(fmt::format(R"({{"image_id": {:.0f}, "category_id": {:.0f}, "bbox": [{}], "score": {}}})", row[0],
-                                row[6], fmt::join(std::span(row).subspan(1, 4), ", "), row[5]));
+    lines.push_back(fmt::format(R"({{"image_id": {:.0f}, "category_id": {:.0f}, "bbox": [{}], "score": {}{}}})", row[0],
+                                row[6], fmt::join(std::span(row).subspan(1, 4), ", "), row[5], origin));
   }
-  write_file(path, fmt::format("[\n{}\n]\n", fmt::join(lines, ",\n")));
+  write_file(path, fmt::format("[\n{}\n]\n", fmt::join(lines, ",\n")), FileKind::detections);
 }
 
 Predictions read_predictions(std::span<const fs::path> paths, const Dataset& dataset) {
   std::vector<ResultRow> rows;
   std::map<double, const fs::path*> file_of_picture;
+  std::set<std::string> shards;
+  std::set<fs::path> empty_files;
   for (const fs::path& path : paths) {
     with_json(path, [&](const nlohmann::json& json) {
+      if (json.empty()) empty_files.insert(fs::canonical(path));
       for (const auto& entry : json) {
+        if (entry.contains("shard")) shards.insert(entry["shard"].get<std::string>());
         const Rectangle box = entry.at("bbox");
         rows.push_back(
             {entry.at("image_id"), box[0], box[1], box[2], box[3], entry.at("score"), entry.at("category_id")});
@@ -146,6 +169,7 @@ Predictions read_predictions(std::span<const fs::path> paths, const Dataset& dat
       }
     });
   }
+  require_every_shard(shards, empty_files.size());
   return from_result_rows(dataset, rows);
 }
 

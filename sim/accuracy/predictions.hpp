@@ -36,8 +36,9 @@ std::vector<ResultRow> to_result_rows(const Dataset& dataset, const Predictions&
 /// They are taken to cover the whole data set.
 Predictions from_result_rows(const Dataset& dataset, std::span<const ResultRow> rows);
 
-/// COCO's result format. Reading joins the files of several shards, and takes them to cover the whole data set.
-void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions);
+/// COCO's result format, in which a shard's detections also say which shard they are from. Reading joins the files of
+/// several shards, and rejects a set that lacks one.
+void write_predictions(const fs::path& path, const Dataset& dataset, const Predictions& predictions, Shard shard = {});
 Predictions read_predictions(std::span<const fs::path> paths, const Dataset& dataset);
 
 }  // namespace goldvec

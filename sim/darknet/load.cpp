@@ -61,7 +61,7 @@ Network load(const Source& source) {
           kMaxNetworkElements);
   Network& network = blueprint.network;
   network.name = fs::path(source.network).stem().string();
-  network.resize = source.resize;
+  network.resize = source.resize.value_or(Resize::letterbox);
   network.class_names = read_names(source, network);
   if (builtin && network.class_names.empty()) network.class_names = parse_names(coco_names(), network);
   if (source.random_seed) {

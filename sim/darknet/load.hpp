@@ -13,7 +13,7 @@ struct Source {
   std::optional<uint64_t> random_seed{};  ///< in place of weights
   fs::path names{};                       ///< if empty, the `.names` file beside the cfg, where there is one
   std::optional<int> size{};
-  Resize resize = Resize::letterbox;
+  std::optional<Resize> resize{};  ///< letterbox, unless given or the network is an imported classifier
   BatchNorm batch_norm = BatchNorm::training;
 
   fs::path weights_path() const { return weights.empty() ? fs::path(network).replace_extension("weights") : weights; }

@@ -43,7 +43,7 @@ void save_onnx(const fs::path& path, const Model& model) {
     writer.rename(write_layer(writer, model, layer, inputs), layer.name);
     declare(layer, last_reader[i] == model.size() ? *graph.add_output() : *graph.add_value_info());
   }
-  write_file(path, file.SerializeAsString());
+  write_file(path, file.SerializeAsString(), FileKind::onnx);
 }
 
 }  // namespace goldvec

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct NetworkInfo {
   std::vector<Head> heads;
   std::vector<std::string> class_names;  ///< may be empty
   Intake intake{};
+  /// What it was made or loaded from, which no output made from it may replace. Files do not store this.
+  std::vector<std::filesystem::path> source_files{};
 
   bool has_random_weights() const { return weights_source.starts_with("random ("); }
   std::string class_name(int index) const {

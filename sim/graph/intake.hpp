@@ -30,6 +30,9 @@ struct Intake {
   int lowest = -128;              ///< where these are tighter than the byte's own
   int highest = 255;
 
+  /// The sides of the source network's own input, if it has several and the network flattens them.
+  std::vector<int32_t> source_sides{};
+
   bool operator==(const Intake&) const = default;
 };
 

@@ -44,6 +44,12 @@ struct Model : Graph<Layer> {
   std::string arithmetic;
   std::string calibration;  ///< what the ranges were measured on
 
+  /// Whether the integers are those of a file that was already quantized.
+  bool has_quantized_source() const { return calibration == "nothing" || calibration.ends_with(kOpenEndsAlone); }
+
+  /// Ends the `calibration` of such a model, if it had any.
+  static constexpr std::string_view kOpenEndsAlone = " (for what the file leaves in float)";
+
   std::vector<ByteType> input_types(const Layer& layer) const;
   /// Accepts a whole name, or the number that it starts with.
   std::optional<int> layer_index(std::string_view layer_name) const;

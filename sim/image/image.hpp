@@ -23,9 +23,12 @@ struct ImageView {
 inline constexpr auto kImageExtensions = name_list("jpg", "jpeg", "png");
 inline constexpr int64_t kMaxImagePixels = int64_t{1} << 28;
 
-/// Reads a JPEG or PNG file, told apart by content. As in Darknet, pixels come as stored: alpha, gamma, colour
-/// profiles and EXIF orientation are ignored, and 16-bit samples keep their high byte.
+/// Reads a JPEG or PNG file, told apart by content, and turns it as its EXIF orientation says. As in Darknet, alpha,
+/// gamma and colour profiles are ignored, and 16-bit samples keep their high byte.
 Image read_image(const fs::path& path);
+
+/// A copy of a grey or RGB picture, as RGB.
+Image to_rgb(ImageView picture);
 
 /// Without decoding the pixels.
 Shape image_shape(const fs::path& path);

@@ -16,12 +16,17 @@ FloatTensor real_input(const Sample& sample, const Graph<LayerType>& graph) {
   apply_scaling(graph.intake.scaling, input.channels, elements(values));
   require(std::all_of(values.data(), values.data() + values.size(), [](float value) { return std::isfinite(value); }),
           "an input holds a NaN or an infinity");
+  for (float& value : elements(values)) value = std::clamp(value, -sample.limit, sample.limit);
   return values;
 }
 
 }  // namespace
 
 FloatTensor Sample::fitted(const Network& network) const { return real_input(*this, network); }
+
+FloatTensor Sample::fitted(const Model& model) const {
+  return bytes.size() > 0 ? dequantize(bytes, model.input().quantization) : real_input(*this, model);
+}
 
 Tensor Sample::quantized(const Model& model) const {
   return bytes.size() > 0 ? bytes : quantize_input(real_input(*this, model), model);

@@ -2,9 +2,8 @@
 
 #include <functional>
 
-#include "goldvec/sim/graph/model.hpp"
-#include "goldvec/sim/graph/network.hpp"
 #include "goldvec/sim/image/image.hpp"
+#include "goldvec/sim/image/input_spec.hpp"
 
 namespace goldvec {
 
@@ -14,9 +13,11 @@ struct Sample {
   FloatTensor values{};
   bool are_shades = false;  ///< the values stand for a picture, in 0..1
   Tensor bytes{};           ///< the model's own input
+  float limit = INFINITY;   ///< on the magnitude of what the network gets
 
   /// The network's input, before quantization.
   FloatTensor fitted(const Network& network) const;
+  FloatTensor fitted(const Model& model) const;
   Tensor quantized(const Model& model) const;
 };
 
@@ -39,6 +40,10 @@ struct Samples {
   std::string description;
   /// Empty, or for each input its place in a file that holds several.
   std::vector<std::optional<size_t>> rows{};
+  /// What was assumed in reading them, for the user to see.
+  std::vector<std::string> notes{};
+  /// The canonical paths of the files that they come from.
+  std::vector<fs::path> files{};
 
   size_t size() const { return sources.size(); }
 

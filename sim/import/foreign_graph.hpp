@@ -20,6 +20,7 @@ class ForeignGraph {
 
   Dims input_dims;  ///< with a batch of 1
   Element input_element;
+  bool takes_pixels = false;  ///< the file declares that its input is 0..255
   AxisOrder order = AxisOrder::chw;
   bool is_quantized = false;
 

@@ -11,7 +11,8 @@ bool keeps_order(const Operation& operation) {
 }  // namespace
 
 IntegerBackend::IntegerBackend(Shape input, Element element, const Runtime& runtime,
-                               const std::optional<Arithmetic>& arithmetic, std::function<Samples()> calibration)
+                               const std::optional<Arithmetic>& arithmetic,
+                               std::function<Samples(InputSpec)> calibration)
     : draft_(input), runtime_(runtime), arithmetic_(arithmetic), calibration_(std::move(calibration)) {
   draft_.arithmetic = arithmetic ? arithmetic->name : runtime.name();
   if (!element.is_integer()) {

@@ -14,7 +14,7 @@ class IntegerBackend final : public Backend {
  public:
   /// `arithmetic`, if given, replaces the runtime's output stages. `calibration` is for ends that have no quantizer.
   IntegerBackend(Shape input, Element element, const Runtime& runtime, const std::optional<Arithmetic>& arithmetic,
-                 std::function<Samples()> calibration);
+                 std::function<Samples(InputSpec)> calibration);
 
   NetworkInfo& info() override { return draft_; }
   Shape shape(Signal signal) const override { return signals_[signal].shape; }
@@ -73,13 +73,14 @@ class IntegerBackend final : public Backend {
   std::optional<Layer> as_add_layer(const Cells& cells, std::span<const int8_t> table, const Grid& grid) const;
   Cells quantized(Signal signal, const Grid& grid);
   Grid open_grid(Signal signal);
-  const Samples& samples();
+  /// `input_is_real` says that the samples are to set the input's own scale.
+  const Samples& samples(bool input_is_real);
 
   Draft<Model> draft_;
   std::deque<State> signals_;
   const Runtime& runtime_;
   std::optional<Arithmetic> arithmetic_;
-  std::function<Samples()> calibration_;
+  std::function<Samples(InputSpec)> calibration_;
   std::optional<Samples> samples_;
   std::optional<Grid> input_grid_;
   std::vector<bool> named_by_integers_;

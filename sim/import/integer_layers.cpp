@@ -4,6 +4,7 @@
 #include "goldvec/sim/import/open_ends.hpp"
 #include "goldvec/sim/import/table_fusion.hpp"
 #include "goldvec/sim/quantize/layer_quantizer.hpp"
+#include "goldvec/sim/quantize/outliers.hpp"
 
 namespace goldvec::importing {
 namespace {
@@ -19,8 +20,11 @@ bool is_identity(std::span<const int8_t> table, const Grid& levels) {
 
 }  // namespace
 
-const Samples& IntegerBackend::samples() {
-  if (!samples_) samples_ = calibration_();
+const Samples& IntegerBackend::samples(bool input_is_real) {
+  if (samples_) return *samples_;
+  const Network input = input_alone(draft_);
+  samples_ = with_outliers_limited(input, calibration_(input_is_real ? InputSpec::of(input) : InputSpec::of(draft_)));
+  notes.insert(notes.end(), samples_->notes.begin(), samples_->notes.end());
   return *samples_;
 }
 
@@ -87,10 +91,10 @@ Cells IntegerBackend::settle_input(const Grid& grid) {
 Cells IntegerBackend::bytes_of(Signal signal) {
   if (as<RealInput>(signal) != nullptr) {
     if (input_grid_) return Cells::of(0, *input_grid_, false);
-    const Grid grid = input_grid(draft_, samples());
+    const Grid grid = input_grid(draft_, samples(true));
     notes.push_back(fmt::format("The file leaves its input in float. It is rounded to steps of {:g}, up to {:g}{}.",
                                 grid.scale(), 127 * grid.scale(),
-                                samples().size() > 0 ? "" : "; --calibrate fits that to your inputs"));
+                                samples(true).size() > 0 ? "" : "; --calibrate fits that to your inputs"));
     return settle_input(grid);
   }
   const auto* cells = as<Cells>(signal);
@@ -151,7 +155,7 @@ Cells IntegerBackend::quantized(Signal signal, const Grid& grid) {
 }
 
 Grid IntegerBackend::open_grid(Signal signal) {
-  if (const auto* sums = as<Sums>(signal)) return output_grid(draft_, *sums, samples());
+  if (const auto* sums = as<Sums>(signal)) return output_grid(draft_, *sums, samples(false));
   double reach = 0;
   if (const auto* moved = as<Moved>(signal)) {
     for (const Signal part : moved->inputs) reach = std::max<double>(reach, 127 * open_grid(part).scale());
@@ -186,7 +190,8 @@ void IntegerBackend::output(Signal signal) {
 }
 
 Model IntegerBackend::finish() {
-  draft_.calibration = samples_ && samples_->size() > 0 ? samples_->description : "nothing";
+  draft_.calibration =
+      samples_ && samples_->size() > 0 ? samples_->description + std::string(Model::kOpenEndsAlone) : "nothing";
   fuse_tables(draft_);
   Model model = draft_.finish([&](int source) {
     Layer copy = draft_.start(node_of(ops::route, {source}));

@@ -3,13 +3,18 @@
 #include "goldvec/sim/import/float_backend.hpp"
 #include "goldvec/sim/import/foreign_graph.hpp"
 #include "goldvec/sim/import/integer_backend.hpp"
+#include "goldvec/sim/support/input_guard.hpp"
 
 namespace goldvec {
 namespace {
 
+bool states_picture_scaling(const NetworkSource& source) {
+  return source.pixel_range || !source.mean.empty() || !source.deviation.empty();
+}
+
 void set_picture_scaling(const NetworkSource& source, int channels, Intake& intake) {
   intake.bgr = source.bgr;
-  if (!source.pixel_range && source.mean.empty() && source.deviation.empty()) return;
+  if (!states_picture_scaling(source)) return;
   Scaling& step = intake.picture_scaling = Scaling(channels, source.pixel_range.value_or(1));
   for (const auto& [given, usual, sign] : {std::tuple{&source.mean, 0.0, -1.0}, {&source.deviation, 1.0, 1.0}}) {
     require(given->size() <= 1 || std::ssize(*given) == channels, "{} means or deviations do not fit {} channels",
@@ -66,15 +71,31 @@ void add_heads(const NetworkSource& source, Graph<LayerType>& graph) {
   }
 }
 
-/// A file does not say how it wants pictures, but an input that counts whole shades can only mean 0..255.
-void guess_picture_scaling(NetworkSource source, Model& model) {
-  const Quantization& input = model.input().quantization;
+/// A file does not say how it wants pictures, but its input's type and its outputs often show it.
+NetworkSource with_implied_preparation(NetworkSource source, const importing::ForeignGraph& graph, Loaded& loaded) {
+  const NetworkInfo& info = loaded.info();
+  if (!loaded.input().is_picture()) return source;
+  // Classifiers are trained on pictures that fill the input, and lose much to a letterbox's bars.
+  if (!source.resize && !info.heads.empty() && info.heads[0].kind == HeadKind::classes) source.resize = Resize::stretch;
+  if (graph.takes_pixels && !graph.input_element.is_integer() && !source.pixel_range) source.pixel_range = 255;
+  if (!loaded.model || states_picture_scaling(source)) return source;
+  const Quantization& input = loaded.model->input().quantization;
   const bool counts_shades = std::abs(input.scales[0] - 1) < 0.05 && input.zero_point == input.lowest();
-  if (!counts_shades || model.intake.picture_scaling.size() + model.intake.scaling.size() > 0 ||
-      !model.input().shape.is_picture())
-    return;
-  source.pixel_range = 255;
-  set_picture_scaling(source, model.input().shape.channels, model.intake);
+  if (graph.takes_pixels) {
+    // Each pixel becomes the input's integer of the same value.
+    source.pixel_range = 255;
+    source.mean = {static_cast<double>(input.zero_point)};
+    for (const double scale : input.scales) source.deviation.push_back(1 / scale);
+  } else if (counts_shades && info.intake.scaling.empty()) {
+    source.pixel_range = 255;
+  }
+  return source;
+}
+
+std::vector<int32_t> flattened_sides(const importing::Dims& dims, Shape input) {
+  std::vector<int32_t> sides(dims.begin(), dims.end());
+  std::erase(sides, 1);
+  return input.pixels() == 1 && sides.size() > 1 ? sides : std::vector<int32_t>{};
 }
 
 Loaded import_graph(const importing::ForeignGraph& graph, const NetworkSource& source,
@@ -85,7 +106,8 @@ Loaded import_graph(const importing::ForeignGraph& graph, const NetworkSource& s
     NetworkInfo& info = backend.info();
     info.name = fs::path(source.network).stem().string();
     info.weights_source = fs::path(source.network).filename().string();
-    info.resize = source.resize;
+    info.resize = source.resize.value_or(Resize::letterbox);
+    info.intake.source_sides = flattened_sides(graph.input_dims, form.shape);
     Importer importer(backend, graph.order, form, may_reform);
     set_picture_scaling(source, form.shape.channels, info.intake);
     graph.run(importer);
@@ -101,12 +123,10 @@ Loaded import_graph(const importing::ForeignGraph& graph, const NetworkSource& s
   const std::unique_ptr<Runtime> runtime = graph.runtime(arithmetic);
   require(!arithmetic || (arithmetic->bias_place == Place::before && arithmetic->activation_place != Place::after),
           "it is already quantized, so its bias and activation stay before the shift");
-  IntegerBackend backend(form.shape, graph.input_element, *runtime, arithmetic,
-                         [&] { return calibration ? calibration(form.shape, form.order) : Samples{}; });
+  IntegerBackend backend(form.shape, graph.input_element, *runtime, arithmetic, calibration);
   run(backend);
   Model model = backend.finish();
   add_heads(source, model);
-  guess_picture_scaling(source, model);
   validate(model);
   return {{}, std::move(model), backend.notes};
 }
@@ -123,21 +143,32 @@ Loaded import_file(const NetworkSource& source, const std::optional<Arithmetic>&
     dims[2] = dims[channels_last ? 1 : 3] = *source.size;
   }
   require(count_of(dims) > 0, "its input has open sides, {}; give --size", text_of(dims));
-  try {
-    return import_graph(*graph, source, arithmetic, calibration, InputForm::guess(dims, graph->order), true);
-  } catch (const InputForm& form) {
-    return import_graph(*graph, source, arithmetic, calibration, form, false);
-  }
+  const auto import = [&](const NetworkSource& described, const Calibration& inputs) {
+    try {
+      return import_graph(*graph, described, arithmetic, inputs, InputForm::guess(dims, graph->order), true);
+    } catch (const InputForm& form) {
+      return import_graph(*graph, described, arithmetic, inputs, form, false);
+    }
+  };
+  // Calibration needs to know how pictures are prepared, which shows only once the graph is read.
+  bool wants_calibration = false;
+  Loaded loaded = import(source, [&](const InputSpec&) {
+    wants_calibration = true;
+    return Samples{};
+  });
+  const NetworkSource implied = with_implied_preparation(source, *graph, loaded);
+  if (wants_calibration && calibration) return import(implied, calibration);
+  loaded.info().resize = implied.resize.value_or(Resize::letterbox);
+  set_picture_scaling(implied, loaded.input().channels, loaded.info().intake);
+  return loaded;
 }
 
 bool is_foreign(const NetworkSource& source) {
   return extension_of(source.network) == "onnx" || extension_of(source.network) == "tflite";
 }
 
-}  // namespace
-
-Loaded load_network(const NetworkSource& source, const std::optional<Arithmetic>& arithmetic,
-                    const Calibration& calibration) {
+Loaded load_any(const NetworkSource& source, const std::optional<Arithmetic>& arithmetic,
+                const Calibration& calibration) {
   if (!is_foreign(source)) {
     require(source.outputs.empty() && source.anchors.empty(), "{}: a cfg names its own outputs and anchors",
             source.network);
@@ -147,13 +178,22 @@ Loaded load_network(const NetworkSource& source, const std::optional<Arithmetic>
   }
   size_of_file(source.network);
   Loaded loaded = located(source.network, [&] { return import_file(source, arithmetic, calibration); });
-  NetworkInfo& info = loaded.model ? static_cast<NetworkInfo&>(*loaded.model) : *loaded.network;
+  NetworkInfo& info = loaded.info();
   info.class_names = darknet::read_names(source, info);
-  if ((loaded.model ? loaded.model->input().shape : loaded.network->input().shape).is_picture() &&
-      info.intake.picture_scaling.empty())
+  if (loaded.input().is_picture() && info.intake.picture_scaling.empty())
     loaded.notes.emplace_back(
         "Pictures will enter as RGB in 0..1. If the network was trained otherwise, give --pixel-range, --mean, --std "
         "or --bgr.");
+  return loaded;
+}
+
+}  // namespace
+
+Loaded load_network(const NetworkSource& source, const std::optional<Arithmetic>& arithmetic,
+                    const Calibration& calibration) {
+  Loaded loaded;
+  const std::vector<fs::path> files = files_read_by([&] { loaded = load_any(source, arithmetic, calibration); });
+  loaded.info().source_files = files;
   return loaded;
 }
 

@@ -26,12 +26,15 @@ struct NetworkSource : darknet::Source {
 };
 
 /// Gives calibration inputs, once the input that they must fit is known.
-using Calibration = std::function<Samples(Shape input, AxisOrder order)>;
+using Calibration = std::function<Samples(InputSpec)>;
 
 struct Loaded {
   std::optional<Network> network;  ///< of a float file
   std::optional<Model> model;      ///< of one that is already quantized
   std::vector<std::string> notes{};
+
+  NetworkInfo& info() { return model ? static_cast<NetworkInfo&>(*model) : *network; }
+  Shape input() const { return model ? model->input().shape : network->input().shape; }
 };
 
 /// A quantized file keeps its integers and its runtime's rules, unless `arithmetic` replaces its output stages.

@@ -10,10 +10,15 @@ Grid grid_reaching(double reach) {
   return {{static_cast<float>(power_of_two_above(std::max(reach, 1e-30) / 127))}};
 }
 
-Grid input_grid(const Model& model, const Samples& samples) {
-  constexpr double kUsualReach = 127.0 / 16;
+Network input_alone(const Model& model) {
   Network network{model, {}};
   static_cast<Node&>(network.layers.emplace_back()) = model.input();
+  return network;
+}
+
+Grid input_grid(const Model& model, const Samples& samples) {
+  constexpr double kUsualReach = 127.0 / 16;
+  const Network network = input_alone(model);
   double reach = 0;
   for (size_t i = 0; i < samples.size(); ++i) {
     for (const float value : samples.load(i).fitted(network)) reach = std::max<double>(reach, std::abs(value));

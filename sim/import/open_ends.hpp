@@ -16,4 +16,7 @@ Grid input_grid(const Model& model, const Samples& samples);
 /// Covers what the samples give, or all that any input could if there are none. `sums` reads layers of `model`.
 Grid output_grid(const Model& model, const Sums& sums, const Samples& samples);
 
+/// A float network with no layers, which prepares inputs as `model` does.
+Network input_alone(const Model& model);
+
 }  // namespace goldvec::importing

@@ -25,9 +25,8 @@ double slope_of(const FloatLayer& layer, const Arithmetic& arithmetic) {
 
 /// The user's own slope as a numerator and a shift, if it is such a fraction. It is then kept exactly.
 std::optional<std::pair<int32_t, int>> exact_slope(const FloatLayer& layer, const Arithmetic& arithmetic) {
-  constexpr int kMostBits = 15;
   if (layer.activation != Activation::leaky || !arithmetic.leaky_slope) return std::nullopt;
-  for (int bits = 0; bits <= kMostBits; ++bits) {
+  for (int bits = 0; bits <= kMostSlopeBits; ++bits) {
     const double numerator = std::ldexp(*arithmetic.leaky_slope, bits);
     if (numerator == std::floor(numerator)) return std::pair{static_cast<int32_t>(numerator), bits};
   }
@@ -98,8 +97,7 @@ void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer
     // The finest scales that one shift alone reaches.
     const std::vector<double> least = stage_scales();
     int shift = 0;
-    for (size_t c = 0; c < steps.size(); ++c)
-      shift = std::max(shift, portable::ceil_log2(least[c] / steps[c]));
+    for (size_t c = 0; c < steps.size(); ++c) shift = std::max(shift, portable::ceil_log2(least[c] / steps[c]));
     std::vector<double> reached;
     for (const double step : steps) reached.push_back(std::ldexp(step, shift));
     scales.widen(index, reached);

@@ -14,6 +14,9 @@ struct FixedPoint {
 /// The nearest multipliers of at most `bits` bits, under the shortest shift that loses none of them.
 FixedPoint to_fixed_point(std::span<const double> values, int bits);
 
+/// A leaky slope that the user gives is kept exactly if it has at most this many fraction bits.
+inline constexpr int kMostSlopeBits = 15;
+
 /// A leaky slope in 0..1 as a constant of 8 bits and a shift: 0.1 is 205 / 2^11.
 std::pair<int32_t, int> to_slope(double slope);
 

@@ -2,6 +2,7 @@
 
 #include "goldvec/sim/ops/operator.hpp"
 #include "goldvec/sim/quantize/layer_quantizer.hpp"
+#include "goldvec/sim/quantize/outliers.hpp"
 #include "goldvec/sim/quantize/sensitivity.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
@@ -37,15 +38,19 @@ std::vector<int> bits_by_layer(const Model& model, std::span<const std::string> 
 
 }  // namespace
 
-Model quantize(const Network& network, const Samples& calibration, const QuantizeOptions& options) {
+Model quantize(const Network& network, const Samples& calibration, const QuantizeOptions& options,
+               std::vector<std::string>* notes) {
   const Arithmetic& arithmetic = options.arithmetic;
   validate(arithmetic);
   require(network.size() > 1, "the network has no layers");
-  const Samples samples = calibration.size() > 0 ? calibration : Samples::generated(network.input().shape);
+  const Samples samples =
+      calibration.size() > 0 ? with_outliers_limited(network, calibration) : Samples::generated(network.input().shape);
+  if (notes != nullptr) notes->insert(notes->end(), samples.notes.begin(), samples.notes.end());
   Model model;
   static_cast<NetworkInfo&>(model) = network;
   model.arithmetic = arithmetic.name;
   model.calibration = samples.description;
+  model.source_files.insert(model.source_files.end(), samples.files.begin(), samples.files.end());
   model.layers.resize(network.size());
   for (int i = 0; i < network.size(); ++i) static_cast<Node&>(model.layers[i]) = network.layers[i];
   const std::vector<int> weight_bits = bits_by_layer(model, options.weight_bits);

@@ -7,7 +7,8 @@
 namespace goldvec {
 
 /// Measures the float network on `calibration` and returns its validated integer model. With no samples, generated
-/// pictures set the ranges and nothing is fitted to them.
-Model quantize(const Network& network, const Samples& calibration, const QuantizeOptions& options = {});
+/// pictures set the ranges and nothing is fitted to them. What the user should know of the samples is added to `notes`.
+Model quantize(const Network& network, const Samples& calibration, const QuantizeOptions& options = {},
+               std::vector<std::string>* notes = nullptr);
 
 }  // namespace goldvec

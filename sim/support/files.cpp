@@ -74,10 +74,12 @@ void require_distinct(std::span<const fs::path> outputs, std::span<const fs::pat
   }
 }
 
-PendingFile::PendingFile(const fs::path& destination) : destination_(fs::weakly_canonical(fs::absolute(destination))) {
+PendingFile::PendingFile(const fs::path& destination, std::optional<FileKind> kind)
+    : destination_(fs::weakly_canonical(fs::absolute(destination))) {
   require(!fs::exists(destination_) || fs::is_regular_file(destination_), "{}: the output is not a regular file",
           destination.string());
   InputGuard::require_replaceable(destination_);
+  if (kind) require_replaceable(destination, *kind);
   std::error_code error;
   fs::create_directories(destination_.parent_path(), error);
   static std::atomic<unsigned> serial;
@@ -98,8 +100,8 @@ void PendingFile::commit() {
   fs::rename(temporary_, destination_);
 }
 
-void write_file(const fs::path& path, std::string_view contents) {
-  PendingFile file(path);
+void write_file(const fs::path& path, std::string_view contents, std::optional<FileKind> kind) {
+  PendingFile file(path, kind);
   // Appending to the empty file avoids a truncation, which ext4 answers with a flush.
   std::ofstream stream(file.path(), std::ios::binary | std::ios::app);
   stream << contents;

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "goldvec/sim/support/file_kind.hpp"
+
 namespace goldvec {
 
 namespace fs = std::filesystem;
@@ -31,7 +33,8 @@ void require_distinct(std::span<const fs::path> outputs, std::span<const fs::pat
 /// A file written beside its destination and renamed into place, so that a failure leaves the old one whole.
 class PendingFile {
  public:
-  explicit PendingFile(const fs::path& destination);
+  /// With a `kind`, it replaces only a file of that kind.
+  explicit PendingFile(const fs::path& destination, std::optional<FileKind> kind = {});
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
@@ -44,6 +47,6 @@ class PendingFile {
   fs::path temporary_;
 };
 
-void write_file(const fs::path& path, std::string_view contents);
+void write_file(const fs::path& path, std::string_view contents, std::optional<FileKind> kind = {});
 
 }  // namespace goldvec

@@ -1,50 +1,56 @@
 #include "goldvec/sim/support/input_guard.hpp"
 
-#include <mutex>
-#include <set>
+#include <utility>
 
 namespace goldvec {
 namespace {
 
-struct GuardedFiles {
-  std::mutex lock;
-  bool is_noting = false;
-  std::set<fs::path> paths;
-};
-
-GuardedFiles& guarded_files() {
-  // Never destroyed, since a daemon thread may still be reading files at exit.
-  static GuardedFiles& files = *new GuardedFiles;
-  return files;
-}
+thread_local InputGuard* current_guard = nullptr;
 
 }  // namespace
 
-InputGuard::InputGuard() {
-  const std::scoped_lock lock(guarded_files().lock);
-  guarded_files().is_noting = true;
+InputGuard::Scope::Scope(InputGuard* guard) : outer_(std::exchange(current_guard, guard)) {}
+
+InputGuard::Scope::~Scope() { current_guard = outer_; }
+
+InputGuard::InputGuard(std::span<const fs::path> read_earlier) : paths_(read_earlier.begin(), read_earlier.end()) {}
+
+std::vector<fs::path> InputGuard::files() const {
+  const std::scoped_lock lock(lock_);
+  return {paths_.begin(), paths_.end()};
 }
 
-InputGuard::~InputGuard() {
-  const std::scoped_lock lock(guarded_files().lock);
-  guarded_files().is_noting = false;
-  guarded_files().paths.clear();
-}
+InputGuard* InputGuard::current() { return current_guard; }
 
 void InputGuard::no_more_inputs() {
-  const std::scoped_lock lock(guarded_files().lock);
-  guarded_files().is_noting = false;
+  if (current_guard == nullptr) return;
+  const std::scoped_lock lock(current_guard->lock_);
+  current_guard->is_noting_ = false;
 }
 
 void InputGuard::note_input(const fs::path& file) {
-  const std::scoped_lock lock(guarded_files().lock);
-  if (guarded_files().is_noting) guarded_files().paths.insert(fs::weakly_canonical(fs::absolute(file)));
+  if (current_guard == nullptr) return;
+  fs::path canonical = fs::weakly_canonical(fs::absolute(file));
+  const std::scoped_lock lock(current_guard->lock_);
+  if (current_guard->is_noting_) current_guard->paths_.insert(std::move(canonical));
 }
 
 void InputGuard::require_replaceable(const fs::path& file) {
-  const std::scoped_lock lock(guarded_files().lock);
-  const auto input = guarded_files().paths.find(file);
-  if (input != guarded_files().paths.end()) require_distinct({&file, 1}, {&*input, 1});
+  if (current_guard == nullptr) return;
+  const std::scoped_lock lock(current_guard->lock_);
+  const auto input = current_guard->paths_.find(file);
+  if (input != current_guard->paths_.end()) require_distinct({&file, 1}, {&*input, 1});
+}
+
+std::vector<fs::path> files_read_by(const std::function<void()>& load) {
+  std::vector<fs::path> files;
+  {
+    const InputGuard listener;
+    load();
+    files = listener.files();
+  }
+  for (const fs::path& file : files) InputGuard::note_input(file);
+  return files;
 }
 
 }  // namespace goldvec

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "goldvec/sim/support/input_guard.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
@@ -49,7 +50,8 @@ void parallel_for(size_t count, const std::function<void(size_t)>& task) {
   std::atomic<size_t> next = 0;
   std::mutex guard;
   std::pair<size_t, std::exception_ptr> failure{count, nullptr};
-  const auto work = [&](size_t) {
+  const auto work = [&, input_guard = InputGuard::current()](size_t) {
+    const InputGuard::Scope guarded(input_guard);
     inside_task = true;
     for (size_t i = next++; i < count; i = next++) {
       try {

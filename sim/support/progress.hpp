@@ -20,6 +20,11 @@ class ProgressListener {
   ProgressListener& operator=(const ProgressListener&) = delete;
   ~ProgressListener();
 
+  /// One that hears nothing, for work that holds a lock which the outer listener's owner may be waiting for.
+  static ProgressListener deaf() {
+    return ProgressListener([](std::string_view, size_t, size_t) {});
+  }
+
   /// Calls this thread's listener, if it has one and it is time. parallel_for does so between tasks.
   static void poll();
 

@@ -56,4 +56,11 @@ std::string printable(std::string_view text) {
   return text.size() > kLongest ? result + "..." : result;
 }
 
+std::string some_of(std::span<const std::string> items) {
+  constexpr size_t kMostShown = 6;
+  const std::span shown = items.first(std::min(items.size(), kMostShown));
+  const std::string rest = items.size() > shown.size() ? fmt::format(" and {} more", items.size() - shown.size()) : "";
+  return fmt::format("{}{}", fmt::join(shown, ", "), rest);
+}
+
 }  // namespace goldvec

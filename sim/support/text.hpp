@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,9 @@ std::string printable(std::string_view text);
 inline std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
+
+/// "a, b, c and 4 more".
+std::string some_of(std::span<const std::string> items);
 
 template <class Number>
 Number parse_number(std::string_view text) {

@@ -65,6 +65,7 @@ class OnnxGraph final : public ForeignGraph {
     input_name_ = inputs[0]->name();
     const auto& type = inputs[0]->type().tensor_type();
     input_element = element_of(type.elem_type());
+    takes_pixels = type.elem_type() == ::onnx::TensorProto::UINT8;
     for (const auto& side : type.shape().dim()) input_dims.push_back(std::max<int64_t>(0, side.dim_value()));
     require(!input_dims.empty(), "its input has no shape");
     if (input_dims.size() > 1) batch_ = std::exchange(input_dims[0], 1);
