@@ -1,5 +1,6 @@
 #include "goldvec/vectors/vector_file.hpp"
 
+#include "goldvec/sim/support/input_guard.hpp"
 #include "goldvec/vectors/hdf5/model_format.hpp"
 
 namespace goldvec {
@@ -31,6 +32,12 @@ std::vector<Detection> from_rows(const DetectionRows& rows) {
   return detections;
 }
 
+/// Whether a case of `only_layer` alone holds the output of `layer`.
+bool holds_tensor(const Model& model, int only_layer, int layer) {
+  const std::vector<int>& inputs = model.layers[only_layer].inputs;
+  return layer == only_layer || std::count(inputs.begin(), inputs.end(), layer) > 0;
+}
+
 template <class T>
 void read_layer_tensor(const hdf5::Reader& group, const Layer& layer, Hwc<T>& tensor) {
   group.dataset(layer.name, tensor, layer.quantization.is_signed);
@@ -38,10 +45,15 @@ void read_layer_tensor(const hdf5::Reader& group, const Layer& layer, Hwc<T>& te
           layer.shape.text());
 }
 
+const fs::path& replaceable(const fs::path& output) {
+  require_vector_output(output);
+  return output;
+}
+
 }  // namespace
 
 VectorFile::VectorFile(const fs::path& path) : path_(path) {
-  size_of_file(path);
+  model_.source_files = files_read_by([&] { size_of_file(path); });
   hdf5::access(path, kUnreadable, [&] {
     const hdf5::Reader file = hdf5::Reader::open(path);
     require(file.has_attribute("goldvec_format"), "not a goldvec file");
@@ -91,13 +103,10 @@ Case VectorFile::read_case(size_t index, std::optional<int> layer) const {
     const hdf5::Reader tensors = group.group("tensors");
     const std::optional<int> only = layer ? layer : item.only_layer;
     for (int i = 0; i < model_.size(); ++i) {
-      const bool wanted = !only || i == *only ||
-                          std::count(model_.layers[*only].inputs.begin(), model_.layers[*only].inputs.end(), i) > 0;
-      if (wanted) read_layer_tensor(tensors, model_.layers[i], item.tensors[i]);
+      if (!only || holds_tensor(model_, *only, i)) read_layer_tensor(tensors, model_.layers[i], item.tensors[i]);
     }
     if (item.tensors[0].size() > 0 && group.has("pixels")) group.dataset("pixels", item.pixels);
-    if (layer) return;
-    if (group.has("detections")) {
+    if (!layer && group.has("detections")) {
       DetectionRows rows;
       group.dataset("detections", rows);
       item.detections = from_rows(rows);
@@ -106,13 +115,26 @@ Case VectorFile::read_case(size_t index, std::optional<int> layer) const {
     const hdf5::Reader sums = group.group("accumulators");
     item.accumulators.resize(model_.size());
     for (int i = 0; i < model_.size(); ++i) {
-      if (sums.has(model_.layers[i].name)) read_layer_tensor(sums, model_.layers[i], item.accumulators[i]);
+      if (layer.value_or(i) == i && sums.has(model_.layers[i].name))
+        read_layer_tensor(sums, model_.layers[i], item.accumulators[i]);
     }
   });
   return item;
 }
 
-VectorWriter::VectorWriter(const fs::path& path, const Model& model) : path_(path), model_(model), pending_(path) {
+Tensor VectorFile::read_tensor(size_t index, int layer) const {
+  Tensor tensor;
+  const std::optional<int> only = cases_.at(index).only_layer;
+  if (only && !holds_tensor(model_, *only, layer)) return tensor;
+  hdf5::access(path_, kUnreadable, [&] {
+    file_->record->clear();
+    read_layer_tensor(file_->group("cases").group(cases_[index].name).group("tensors"), model_.layers[layer], tensor);
+  });
+  return tensor;
+}
+
+VectorWriter::VectorWriter(const fs::path& path, const Model& model)
+    : path_(path), model_(model), pending_(replaceable(path)) {
   hdf5::access(path, kUnwritable, [&] {
     const hdf5::Writer file = hdf5::Writer::create(pending_.path());
     model_digest_ = write_model(file, model);
@@ -169,6 +191,16 @@ std::string digest_of(const Model& model) { return hdf5::model_digest(model); }
 bool is_hdf5(const fs::path& path) {
   size_of_file(path);
   return hdf5::access(path, kUnreadable, [&] { return H5::H5File::isHdf5(path.string()); });
+}
+
+void require_vector_output(const fs::path& output) {
+  require_replaceable(output, FileKind::hdf5);
+  if (kind_of_file(output) != FileKind::hdf5) return;
+  hdf5::access(
+      output, "this HDF5 file cannot be read, and would be overwritten; name another output, or delete it", [&] {
+        require(hdf5::Reader::open(output).has_attribute("goldvec_format"),
+                "this HDF5 file is not goldvec's, and would be overwritten; name another output, or delete it");
+      });
 }
 
 void save_model(const fs::path& path, const Model& model) { VectorWriter(path, model).commit(); }

@@ -36,6 +36,8 @@ class VectorFile {
 
   /// The whole case, or only what `layer` reads and writes.
   Case read_case(size_t index, std::optional<int> layer = {}) const;
+  /// One layer's output. Empty if the case is directed at another.
+  Tensor read_tensor(size_t index, int layer) const;
 
  private:
   fs::path path_;
@@ -72,6 +74,10 @@ class VectorWriter {
 std::string digest_of(const Model& model);
 
 bool is_hdf5(const fs::path& path);
+
+/// Rejects an output that would replace an input or a file of another kind, such as Keras's HDF5. Every writer checks
+/// this; long work calls it first.
+void require_vector_output(const fs::path& output);
 
 void save_model(const fs::path& path, const Model& model);
 

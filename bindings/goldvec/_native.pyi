@@ -375,7 +375,7 @@ class Network:
         """
         Darknet's reorg.
         """
-    def run(self, input: typing.Any) -> dict[str, numpy.typing.NDArray[typing.Any]]:
+    def run(self, input: typing.Any, *, input_as: str | None = None) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         Every layer's float output, for a picture, its file or real values.
         """
@@ -437,18 +437,21 @@ class Model:
         """
         By name or number.
         """
-    def preprocess(self, input: typing.Any) -> numpy.typing.NDArray[typing.Any]:
+    def preprocess(self, input: typing.Any, *, input_as: str | None = None) -> numpy.typing.NDArray[typing.Any]:
         """
-        The input bytes for a picture, its file or real values.
+        The input bytes for whatever `run` takes.
         """
-    def run(self, input: typing.Any) -> dict[str, numpy.typing.NDArray[typing.Any]]:
+    def run(self, input: typing.Any, *, input_as: str | None = None) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         The network's outputs, by layer name.
 
-        `input` is a picture (uint8), its file, real values or input bytes (int8). The last two may have a first
-        axis for a batch, and the outputs then have it too. A flat input gives flat outputs.
+        `input` is a picture (uint8), its file, real values or input bytes (int8); `input_as` is `real`, `pixels` or
+        `integers`, where the type does not say. An array may have a first axis for a batch, and the outputs then
+        have it too. A flat input gives flat outputs.
         """
-    def run_all(self, input: typing.Any, *, engine: str = "fast") -> dict[str, numpy.typing.NDArray[typing.Any]]:
+    def run_all(
+        self, input: typing.Any, *, input_as: str | None = None, engine: str = "fast"
+    ) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         Every layer's output for one input. The `reference` engine gives the same bits.
         """
@@ -571,7 +574,9 @@ class Rtl:
         ddr_efficiency: typing.SupportsFloat | typing.SupportsIndex = 0.6,
     ) -> None: ...
 
-def analyze(model: Model, network: Network, inputs: typing.Any) -> goldvec.result.Result:
+def analyze(
+    model: Model, network: Network, inputs: typing.Any, *, input_as: str | None = None
+) -> goldvec.result.Result:
     """
     Per layer: signal-to-noise, clipping, a histogram, and the cost of quantizing that layer alone.
     """
@@ -581,23 +586,27 @@ def compare(
     dump: os.PathLike[str]
     | str
     | bytes
-    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.typing.NDArray[typing.Any]],
+    | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.typing.NDArray[typing.Any]]
+    | numpy.typing.NDArray[typing.Any],
     *,
+    junit: os.PathLike[str] | str | bytes | None = None,
+    html: os.PathLike[str] | str | bytes | None = None,
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     case: str | None = None,
     format: str | None = None,
     layout: str | None = None,
     bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
     byte_order: str | None = None,
+    column: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    read_as: str | collections.abc.Sequence[str] = [],
     partial: bool = False,
-    junit: os.PathLike[str] | str | bytes | None = None,
-    html: os.PathLike[str] | str | bytes | None = None,
 ) -> goldvec.result.Result:
     """
     Checks a device's outputs, and names the cause of each mismatch.
 
-    `dump` is a file, a folder, or a dict of one case's arrays by layer. Arrays are read by row, column and channel,
-    unless `layout` says otherwise.
+    `dump` is a file, a folder, an array of one layer, or a dict of arrays by layer. `accumulators/LAYER` names a
+    layer's sums. An array holds every case in turn, or the one that `case` names. It is read by row, column and
+    channel, unless `layout` says otherwise.
     """
 
 def cosim(
@@ -609,6 +618,7 @@ def cosim(
     ops: collections.abc.Sequence[str] = ["conv", "maxpool"],
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     chained: bool = False,
+    partial: bool = False,
     shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
     junit: os.PathLike[str] | str | bytes | None = None,
     html: os.PathLike[str] | str | bytes | None = None,
@@ -670,6 +680,7 @@ def generate(
     inputs: typing.Any,
     path: os.PathLike[str] | str | bytes,
     *,
+    input_as: str | None = None,
     directed: bool = False,
     accumulators: bool = False,
     engine: str = "fast",
@@ -682,17 +693,18 @@ def generate(
     Writes golden vectors, a case for each input, and opens them.
 
     `inputs` is a file or folder, an array of pictures, real values or input bytes, or a list of those. It may be
-    None with `directed`, which adds per-layer cases for what the inputs miss.
+    None with `directed`, which adds per-layer cases for what the inputs miss. Notes go to the log.
     """
 
 def import_model(
     path: os.PathLike[str] | str | bytes,
     calibration: typing.Any = None,
     arithmetic: str | None = None,
+    input_as: str | None = None,
     *,
     names: os.PathLike[str] | str | bytes | None = None,
     size: typing.SupportsInt | typing.SupportsIndex | None = None,
-    resize: str = "letterbox",
+    resize: str | None = None,
     pixel_range: typing.SupportsFloat | typing.SupportsIndex | None = None,
     mean: typing.SupportsFloat
     | typing.SupportsIndex
@@ -721,7 +733,7 @@ def import_network(
     *,
     names: os.PathLike[str] | str | bytes | None = None,
     size: typing.SupportsInt | typing.SupportsIndex | None = None,
-    resize: str = "letterbox",
+    resize: str | None = None,
     pixel_range: typing.SupportsFloat | typing.SupportsIndex | None = None,
     mean: typing.SupportsFloat
     | typing.SupportsIndex
@@ -794,6 +806,7 @@ def quantize(
     network: Network,
     calibration: typing.Any,
     *,
+    input_as: str | None = None,
     arithmetic: str = "scaled",
     method: str = "fitted",
     weight_bits: typing.SupportsInt
@@ -828,10 +841,14 @@ def read_probe(
     dump: os.PathLike[str] | str | bytes,
     *,
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    case: str | None = None,
     format: str | None = None,
     layout: str | None = None,
     bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
     byte_order: str | None = None,
+    column: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    read_as: str | collections.abc.Sequence[str] = [],
+    partial: bool = False,
 ) -> goldvec.result.Result:
     """
     Reads a device's answers to those vectors.
@@ -857,6 +874,7 @@ def shortcuts(
     dataset: os.PathLike[str] | str | bytes,
     four_bit: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex | str] = [],
     *,
+    input_as: str | None = None,
     arithmetic: str = "scaled",
     method: str = "fitted",
     weight_bits: typing.SupportsInt
@@ -894,6 +912,7 @@ def shrink(
     | str
     | bytes
     | collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex | str, numpy.typing.NDArray[typing.Any]]
+    | numpy.typing.NDArray[typing.Any]
     | None = None,
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     case: str | None = None,
@@ -901,6 +920,9 @@ def shrink(
     layout: str | None = None,
     bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
     byte_order: str | None = None,
+    column: typing.SupportsInt | typing.SupportsIndex | str | None = None,
+    read_as: str | collections.abc.Sequence[str] = [],
+    partial: bool = False,
 ) -> goldvec.result.Result:
     """
     Cuts the first layer that fails on `target`, or in `dump`, down to a small vector file.

@@ -1,7 +1,7 @@
-#include "classes.hpp"
 #include "goldvec/golden/evaluate/evaluate.hpp"
 #include "goldvec/golden/report/accuracy_report.hpp"
 #include "goldvec/sim/quantize/quantize.hpp"
+#include "inputs.hpp"
 
 namespace goldvec::python {
 namespace {
@@ -17,36 +17,38 @@ void choose_if_given(const Choice& name, Value& value) {
 /// Defines a function whose own arguments are followed by the options of the quantizer.
 template <class... Own, class Function, class... Names>
 void define_with_recipe(py::module_& module, const char* name, Function function, const char* doc, Names... own_names) {
-  const auto call =
-      [function](const NetworkHandle& network, const py::object& calibration, Own... own, std::string_view base,
-                 std::string_view method, const WeightBits& bits, const Choice& rounding, const Choice& overflow,
-                 const Choice& bias, const Choice& activation, std::optional<double> leaky_slope,
-                 std::optional<int> multiplier_bits, const Choice& scales, const Choice& shifts, const Choice& ranges) {
-        QuantizeOptions options{find_row(kArithmetics, base), parse_name<Method>(method)};
-        Arithmetic& arithmetic = options.arithmetic;
-        if (rounding) arithmetic.rounding = parse_rounding(*rounding);
-        choose_if_given<Overflow>(overflow, arithmetic.overflow);
-        choose_if_given<Place>(bias, arithmetic.bias_place);
-        choose_if_given<Place>(activation, arithmetic.activation_place);
-        choose_if_given<Granularity>(scales, arithmetic.scales);
-        choose_if_given<Granularity>(shifts, arithmetic.shifts);
-        choose_if_given<Symmetry>(ranges, arithmetic.activations);
-        if (leaky_slope) arithmetic.leaky_slope = leaky_slope;
-        arithmetic.multiplier_bits = multiplier_bits.value_or(arithmetic.multiplier_bits);
-        if (bits.index() == 0) {
-          options.weight_bits = {std::to_string(std::get<0>(bits))};
-        } else {
-          for (const auto& [layer, count] : std::get<1>(bits))
-            options.weight_bits.push_back(fmt::format("{}={}", key_text(layer), count));
-        }
-        const auto real = network.snapshot();
-        return function(*real, HeldSamples(calibration, InputSpec::of(*real)).samples, options, own...);
-      };
+  const auto call = [function](const NetworkHandle& network, const py::object& calibration, Own... own,
+                               const Meaning& input_as, std::string_view base, std::string_view method,
+                               const WeightBits& bits, const Choice& rounding, const Choice& overflow,
+                               const Choice& bias, const Choice& activation, std::optional<double> leaky_slope,
+                               std::optional<int> multiplier_bits, const Choice& scales, const Choice& shifts,
+                               const Choice& ranges) {
+    QuantizeOptions options{find_row(kArithmetics, base), parse_name<Method>(method)};
+    Arithmetic& arithmetic = options.arithmetic;
+    if (rounding) arithmetic.rounding = parse_rounding(*rounding);
+    choose_if_given<Overflow>(overflow, arithmetic.overflow);
+    choose_if_given<Place>(bias, arithmetic.bias_place);
+    choose_if_given<Place>(activation, arithmetic.activation_place);
+    choose_if_given<Granularity>(scales, arithmetic.scales);
+    choose_if_given<Granularity>(shifts, arithmetic.shifts);
+    choose_if_given<Symmetry>(ranges, arithmetic.activations);
+    if (leaky_slope) arithmetic.leaky_slope = leaky_slope;
+    arithmetic.multiplier_bits = multiplier_bits.value_or(arithmetic.multiplier_bits);
+    if (bits.index() == 0) {
+      options.weight_bits = {std::to_string(std::get<0>(bits))};
+    } else {
+      for (const auto& [layer, count] : std::get<1>(bits))
+        options.weight_bits.push_back(fmt::format("{}={}", key_text(layer), count));
+    }
+    const auto real = network.snapshot();
+    return function(*real, HeldSamples(calibration, InputSpec::of(*real, parse_meaning(input_as))).samples, options,
+                    own...);
+  };
   const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
-  module.def(name, call, "network"_a, "calibration"_a, own_names..., py::kw_only(), "arithmetic"_a = "scaled",
-             "method"_a = "fitted", "weight_bits"_a = 8, unset("rounding"), unset("overflow"), unset("bias"),
-             unset("activation"), unset("leaky_slope"), unset("multiplier_bits"), unset("scales"), unset("shifts"),
-             unset("ranges"), doc);
+  module.def(name, call, "network"_a, "calibration"_a, own_names..., py::kw_only(), unset("input_as"),
+             "arithmetic"_a = "scaled", "method"_a = "fitted", "weight_bits"_a = 8, unset("rounding"),
+             unset("overflow"), unset("bias"), unset("activation"), unset("leaky_slope"), unset("multiplier_bits"),
+             unset("scales"), unset("shifts"), unset("ranges"), doc);
 }
 
 }  // namespace
@@ -55,9 +57,11 @@ void define_accuracy(py::module_& module) {
   define_with_recipe(
       module, "quantize",
       [](const Network& network, const Samples& calibration, const QuantizeOptions& options) {
-        return released([&] {
-          return std::make_shared<ModelHandle>(std::make_shared<Model>(quantize(network, calibration, options)));
-        });
+        std::vector<std::string> notes;
+        const auto model =
+            released([&] { return std::make_shared<Model>(quantize(network, calibration, options, &notes)); });
+        log_notes(notes);
+        return std::make_shared<ModelHandle>(model);
       },
       "Makes the integer model. The options are those of `goldvec quantize`.\n\n"
       "`calibration` is a file or folder, an array of pictures or real values, or a list of those. With None,\n"
@@ -79,12 +83,12 @@ void define_accuracy(py::module_& module) {
 
   module.def(
       "analyze",
-      [](const ModelHandle& model, const NetworkHandle& network, const py::object& inputs) {
-        const HeldSamples held(inputs, InputSpec::of(*network.shared));
+      [](const ModelHandle& model, const NetworkHandle& network, const py::object& inputs, const Meaning& input_as) {
+        const HeldSamples held(inputs, InputSpec::of(*model, parse_meaning(input_as)));
         return Result(
             released([&, real = network.snapshot()] { return render_analysis(analyze(*real, *model, held.samples)); }));
       },
-      "model"_a, "network"_a, "inputs"_a,
+      "model"_a, "network"_a, "inputs"_a, py::kw_only(), "input_as"_a = py::none(),
       "Per layer: signal-to-noise, clipping, a histogram, and the cost of quantizing that layer alone.");
 
   const auto threshold = "threshold"_a = kEvaluationDecode.threshold;
@@ -96,6 +100,7 @@ void define_accuracy(py::module_& module) {
       [](const ModelHandle& model, const fs::path& dataset, const std::optional<NetworkHandle>& network, double least,
          double overlap, Part part, const std::optional<fs::path>& save) {
         const auto real = network ? network->snapshot() : nullptr;
+        const InputGuard guard(model->source_files);
         return Result(released([&] {
           return evaluate(*model, real.get(), dataset, {{least, overlap}, shard_of(part), save.value_or("")});
         }));

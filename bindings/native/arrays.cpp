@@ -3,42 +3,46 @@
 namespace goldvec::python {
 namespace {
 
-py::array as_array(py::handle object) {
-  py::array array = py::array::ensure(object, py::array::c_style);
-  if (!array || array.dtype().kind() == 'O')
-    throw py::type_error("expected an array, not " + py::type::of(object).attr("__name__").cast<std::string>());
-  return array;
+/// How many axes one tensor has in an array of this rank.
+py::ssize_t own_rank(py::ssize_t rank, Shape shape) { return rank < 3 && shape.pixels() == 1 ? 1 : 3; }
+
+template <class T>
+std::vector<T> values_of(const py::array& array) {
+  const Dense<T> values(array);
+  return {values.data(), values.data() + values.size()};
+}
+
+Words unmasked_words(const py::array& array) {
+  require_dump_size(array.size());
+  const char kind = array.dtype().kind();
+  if (kind == 'f') return Words::of_reals(values_of<double>(array), array.itemsize() == 2 ? 11 : 24);
+  if (array.itemsize() == 1) return Words::of_bytes(values_of<uint8_t>(array), kind == 'i');
+  return {.integers = values_of<int64_t>(array)};
 }
 
 std::string shape_text(const py::array& array) { return py::str(array.attr("shape")); }
 
-/// Of the last three axes, or of a grey picture's two.
+/// A grey picture may have two axes.
 Shape picture_shape(const py::array& array) {
   const py::ssize_t rank = array.ndim();
-  const bool sound = rank >= 2 && rank <= 4 && array.size() > 0 &&
-                     (rank == 2 || array.shape(rank - 1) == 1 || array.shape(rank - 1) == 3);
+  const bool sound = array.size() > 0 && (rank == 2 || (rank == 3 && (array.shape(2) == 1 || array.shape(2) == 3)));
   require(sound && py::isinstance<py::array_t<uint8_t>>(array),
           "a picture is uint8, indexed row, column and RGB; this is {} {}", std::string(py::str(array.dtype())),
           shape_text(array));
-  const py::ssize_t* sides = array.shape() + (rank == 4 ? 1 : 0);
+  const py::ssize_t* sides = array.shape();
   require(std::max(sides[0], sides[1]) <= kMaxSide, "a picture's sides must lie in 1..{}", kMaxSide);
   return {static_cast<int>(sides[0]), static_cast<int>(sides[1]), rank == 2 ? 1 : static_cast<int>(sides[2])};
 }
 
 template <class T>
-Hwc<T> copy_of(const void* data, Shape shape, size_t index = 0) {
+Hwc<T> copy_of(const void* data, Shape shape) {
   Hwc<T> tensor = make_tensor<T>(shape);
-  std::copy_n(static_cast<const T*>(data) + index * shape.size(), shape.size(), tensor.data());
+  std::copy_n(static_cast<const T*>(data), shape.size(), tensor.data());
   return tensor;
 }
 
 /// Pictures are stored and drawn on as RGB.
-Image rgb_copy(ImageView view) {
-  if (view.shape.channels == 3) return copy_of<uint8_t>(view.data, view.shape);
-  Image image = make_tensor<uint8_t>({view.shape.height, view.shape.width, 3});
-  for (size_t i = 0; i < image.size(); ++i) image.data()[i] = view.data[i / 3];
-  return image;
-}
+Image rgb_copy(ImageView view) { return to_rgb(copy_of<uint8_t>(view.data, view.shape)); }
 
 }  // namespace
 
@@ -58,15 +62,26 @@ Arrays to_arrays(const Model& model, Activations tensors) {
   return arrays;
 }
 
-std::optional<size_t> batch_size(const py::array& array, Shape shape) {
+py::array as_array(py::handle object) {
+  py::array array = py::array::ensure(object, py::array::c_style);
+  if (!array || std::string_view("fiub").find(array.dtype().kind()) == std::string_view::npos)
+    throw py::type_error("expected an array of numbers, not this " +
+                         py::type::of(object).attr("__name__").cast<std::string>());
+  return array;
+}
+
+bool has_sides(const py::array& array, Shape shape) {
   const std::array<py::ssize_t, 3> sides{shape.height, shape.width, shape.channels};
   const py::ssize_t rank = array.ndim();
-  const py::ssize_t own = rank < 3 && shape.pixels() == 1 ? 1 : 3;
-  if ((rank == own || rank == own + 1) && std::equal(sides.end() - own, sides.end(), array.shape() + rank - own)) {
-    return rank == own ? std::nullopt : std::optional<size_t>(array.shape(0));
-  }
-  reject("expected rows, columns and channels of ({}), not {}", fmt::join(dimensions_of(shape), ", "),
-         shape_text(array));
+  const py::ssize_t own = own_rank(rank, shape);
+  return (rank == own || rank == own + 1) && std::equal(sides.end() - own, sides.end(), array.shape() + rank - own);
+}
+
+std::optional<size_t> batch_size(const py::array& array, Shape shape) {
+  if (!has_sides(array, shape))
+    reject("expected rows, columns and channels of ({}), not {}", fmt::join(dimensions_of(shape), ", "),
+           shape_text(array));
+  return array.ndim() == own_rank(array.ndim(), shape) ? std::nullopt : std::optional<size_t>(array.shape(0));
 }
 
 py::array bytes_of(py::handle object, const Layer& layer) {
@@ -82,6 +97,16 @@ Tensor tensor_of(py::handle object, const Layer& layer) {
   require(!located(layer.name, [&] { return batch_size(array, layer.shape); }), "{}: expected one tensor, not a batch",
           layer.name);
   return copy_of<int8_t>(array.data(), layer.shape);
+}
+
+Words words_of(py::handle object) {
+  Words words = unmasked_words(as_array(object));
+  if (!py::hasattr(object, "recordmask")) return words;
+  const std::vector<uint8_t> mask = values_of<uint8_t>(py::module_::import("numpy.ma").attr("getmaskarray")(object));
+  for (size_t i = 0; i < mask.size(); ++i) {
+    if (mask[i] != 0) words.mark_unknown(i, mask.size());
+  }
+  return words;
 }
 
 bool is_path(py::handle object) {
@@ -111,44 +136,5 @@ ImageView Picture::pixels() {
 }
 
 Image Picture::copy() { return rgb_copy(pixels()); }
-
-HeldSamples::HeldSamples(py::handle object, const InputSpec& spec) {
-  const Shape input = spec.shape;
-  if (object.is_none()) return;
-  const bool single = is_path(object) || py::isinstance<py::array>(object) || !py::isinstance<py::iterable>(object);
-  const py::list items =
-      single ? py::list(py::make_tuple(object)) : py::list(py::reinterpret_borrow<py::object>(object));
-  require(!items.empty(), "the list of inputs is empty");
-  if (is_path(items[0])) {
-    std::vector<fs::path> paths;
-    for (const py::handle item : items) {
-      if (!is_path(item)) throw py::type_error("give either paths or arrays, not some of each");
-      paths.push_back(item.cast<fs::path>());
-    }
-    samples = read_inputs(paths, spec);
-    return;
-  }
-  std::vector<std::function<Sample()>> loaders;
-  for (const py::handle item : items) {
-    py::array array = as_array(item);
-    const bool is_real = array.dtype().kind() == 'f';
-    const bool is_bytes = spec.bytes && array.dtype().equal(dtype_of(spec.bytes->is_signed));
-    if (is_real) array = Dense<float>(array);
-    const Shape shape = is_real || is_bytes ? input : picture_shape(array);
-    const size_t count = is_real || is_bytes ? batch_size(array, input).value_or(1) : array.size() / shape.size();
-    for (size_t i = 0; i < count; ++i) {
-      loaders.emplace_back([=, data = array.data()]() -> Sample {
-        if (is_real) return {.values = copy_of<float>(data, shape, i)};
-        if (is_bytes) return {.bytes = copy_of<int8_t>(data, shape, i)};
-        return {rgb_copy({static_cast<const uint8_t*>(data) + i * shape.size(), shape})};
-      });
-      samples.sources.emplace_back(fmt::format("input{:05}", samples.size()));
-    }
-    arrays.push_back(array);
-  }
-  require(!loaders.empty(), "the batch of inputs is empty");
-  samples.description = counted(std::ssize(loaders), "array");
-  samples.load = [loaders = std::move(loaders)](size_t i) { return loaders[i](); };
-}
 
 }  // namespace goldvec::python

@@ -1,8 +1,9 @@
-// Tensors and inputs, to and from NumPy.
+// Tensors, pictures and dumps, to and from NumPy.
 #pragma once
 
 #include "goldvec/sim/graph/model.hpp"
-#include "goldvec/vectors/inputs/inputs.hpp"
+#include "goldvec/sim/image/samples.hpp"
+#include "goldvec/vectors/exchange/words.hpp"
 #include "interpreter.hpp"
 
 namespace goldvec::python {
@@ -29,6 +30,12 @@ py::array view_of(const py::dtype& dtype, const Dimensions& dimensions, const vo
 /// Every tensor that is not empty, by its layer's name.
 Arrays to_arrays(const Model& model, Activations tensors);
 
+/// Anything that NumPy reads as numbers, in C order.
+py::array as_array(py::handle object);
+
+/// Whether the array is one tensor of `shape`, or a batch of them.
+bool has_sides(const py::array& array, Shape shape);
+
 /// How many tensors of `shape` the array holds along a first axis; nothing if it is one, with no such axis.
 /// A tensor of one pixel may be given as its channels alone.
 std::optional<size_t> batch_size(const py::array& array, Shape shape);
@@ -38,6 +45,9 @@ py::array bytes_of(py::handle object, const Layer& layer);
 
 /// A copy of one tensor of the layer.
 Tensor tensor_of(py::handle object, const Layer& layer);
+
+/// A device's values. Those that a masked array hides are unknown.
+Words words_of(py::handle object);
 
 bool is_path(py::handle object);
 
@@ -54,14 +64,6 @@ class Picture {
   Image decoded_;
   py::object array_;
   std::optional<ImageView> view_;
-};
-
-/// Paths, pictures or real values, one or many. For a model, also input bytes.
-struct HeldSamples {
-  HeldSamples(py::handle object, const InputSpec& spec);
-
-  Samples samples;  ///< reads from `arrays`, without the GIL
-  std::vector<py::array> arrays;
 };
 
 inline Shard shard_of(std::optional<std::pair<int, int>> shard) {

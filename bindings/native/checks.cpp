@@ -5,6 +5,7 @@
 #include "goldvec/golden/investigate/probe.hpp"
 #include "goldvec/golden/investigate/shrink.hpp"
 #include "goldvec/golden/report/check_report.hpp"
+#include "goldvec/golden/rtl/violation.hpp"
 #include "goldvec/golden/targets/rtl.hpp"
 #include "goldvec/golden/targets/versal.hpp"
 #include "goldvec/sim/ops/operator.hpp"
@@ -14,29 +15,19 @@ namespace {
 
 using Device = py::typing::Callable<py::object(LayerHandle, py::typing::List<py::array>)>;
 using TargetChoice = std::variant<std::string, Device>;
-using DumpChoice = std::variant<fs::path, std::map<LayerKey, py::array>>;
+using DumpChoice = std::variant<fs::path, std::map<LayerKey, py::array>, py::array>;
+using Answers = std::variant<std::string, std::vector<std::string>>;
 using Text = std::optional<std::string>;
 using File = std::optional<fs::path>;
-
-/// Whole numbers of any width, so that one too large for a byte is reported and not cut.
-Values values_of(py::handle object) {
-  const py::array array = py::array::ensure(object);
-  if (!array || (array.dtype().kind() != 'i' && array.dtype().kind() != 'u'))
-    throw py::type_error("a device's output must be an array of integers");
-  const Dense<double> wide(array);
-  Values values;
-  for (const double value : std::span(wide.data(), wide.size()))
-    values.values.push_back(static_cast<int32_t>(std::clamp<double>(value, -INT32_MAX, INT32_MAX)));
-  return values;
-}
 
 void call_device(py::handle device, const LayerHandle& layer, std::span<const ByteType> types, const Inputs& inputs,
                  Tensor& output) {
   py::list arrays;
   for (size_t i = 0; i < inputs.size(); ++i) arrays.append(to_array(*inputs[i], dtype_of(types[i].is_signed)));
-  const Values answer = values_of(device(layer, arrays));
-  const Observed observed = interpret(answer, {Layout::Kind::hwc}, output, layer.layer->quantization);
-  if (observed.defect) throw std::logic_error(observed.defect->message);
+  const Words answer = words_of(device(layer, arrays));
+  if (answer.kind == Words::Kind::reals) throw py::type_error("a device's output must be an array of integers");
+  const Observed<int8_t> observed = read_output(answer, output, layer.layer->quantization);
+  if (observed.defect) throw Violation(observed.defect->message);
   output = observed.tensor;
 }
 
@@ -57,24 +48,49 @@ Target target_of(const TargetChoice& choice, const std::vector<std::string>& op_
   return {"python", prepare, false};
 }
 
-CompareOptions dump_options(const std::optional<LayerKey>& layer, const Text& case_name, const Text& format,
-                            const Text& layout, std::optional<int> bus_bits, const Text& byte_order, bool partial) {
-  return {
-      {format ? find_row(kFormats, *format) : nullptr, layout ? std::optional(Layout::parse(*layout)) : std::nullopt,
-       bus_bits, byte_order ? std::optional(parse_name<ByteOrder>(*byte_order)) : std::nullopt, key_text(layer),
-       case_name.value_or("")},
-      partial};
+/// Defines a function whose own arguments are followed by the options that describe a dump.
+template <class... Own, class Function, class... Names>
+void define_with_dump(py::module_& module, const char* name, Function function, const char* doc, Names... own_names) {
+  const auto call = [function](Own... own, const std::optional<LayerKey>& layer, const Text& case_name,
+                               const Text& format, const Text& layout, std::optional<int> bus_bits,
+                               const Text& byte_order, const std::optional<LayerKey>& column, const Answers& read_as,
+                               bool partial) {
+    DumpOptions options{.bus_bits = bus_bits,
+                        .layer = key_text(layer),
+                        .case_name = case_name.value_or(""),
+                        .column = key_text(column),
+                        .partial = partial};
+    if (format) options.format = find_row(kFormats, *format);
+    if (layout) options.layout = Layout::parse(*layout);
+    if (byte_order) options.byte_order = parse_name<ByteOrder>(*byte_order);
+    for (const std::string& answer : read_as.index() == 0 ? std::vector{std::get<0>(read_as)} : std::get<1>(read_as)) {
+      for (const std::string_view word : split(answer, ",")) options.read_as.push_back(parse_name<ReadAs>(word));
+    }
+    return function(options, own...);
+  };
+  const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
+  module.def(name, call, own_names..., unset("layer"), unset("case"), unset("format"), unset("layout"),
+             unset("bus_bits"), unset("byte_order"), unset("column"), "read_as"_a = py::list(), "partial"_a = false,
+             doc);
 }
 
-Report compare_with(const VectorFile& vectors, const DumpChoice& dump, const CompareOptions& options) {
+Report compare_with(const VectorFile& vectors, const DumpChoice& dump, const DumpOptions& options) {
   if (dump.index() == 0) return released([&] { return compare(vectors, std::get<0>(dump), options); });
-  std::map<std::string, Values> outputs;
-  for (const auto& [layer, array] : std::get<1>(dump)) outputs[key_text(layer)] = values_of(array);
-  return released([&] { return compare(vectors, Dump(vectors, outputs, options), "arrays", options.partial); });
+  std::map<std::string, Words> arrays;
+  if (dump.index() == 1) {
+    for (const auto& [layer, array] : std::get<1>(dump)) arrays[key_text(layer)] = words_of(array);
+  } else {
+    arrays[""] = words_of(std::get<2>(dump));
+  }
+  return released([&] { return compare(vectors, Dump(vectors, std::move(arrays), options), "arrays"); });
 }
 
-Result conclude(const Report& report, const File& junit, const File& html, const std::vector<fs::path>& inputs) {
-  write_reports(report, {junit.value_or(""), html.value_or("")}, inputs);
+/// Runs a check, and writes its reports.
+Result report_on(const std::function<Report()>& check, const File& junit, const File& html) {
+  const ReportFiles files{junit.value_or(""), html.value_or("")};
+  discard_reports(files);
+  const Report report = check();
+  write_reports(report, files);
   return Result(render_report(report), html_report(report));
 }
 
@@ -106,43 +122,44 @@ void define_checks(py::module_& module) {
   module.def(
       "cosim",
       [](Vectors vectors, const TargetChoice& choice, const std::optional<versal::DesignOptions>& design, Rtl rtl,
-         const std::vector<std::string>& op_names, Key layer, bool chained, std::optional<std::pair<int, int>> shard,
-         const File& junit, const File& html) {
-        const Target target =
-            with_design(target_of(choice, op_names), vectors.file->model(), design.value_or(versal::DesignOptions{}));
-        const RtlOptions verilog = rtl.value_or(RtlOptions{});
-        return conclude(
-            released([&] {
-              return cosimulate(*vectors.file, with_rtl(target, verilog), {key_text(layer), chained, shard_of(shard)});
-            }),
-            junit, html, {vectors.file->path(), verilog.interface});
+         const std::vector<std::string>& op_names, Key layer, bool chained, bool partial,
+         std::optional<std::pair<int, int>> shard, const File& junit, const File& html) {
+        const Model& model = vectors.file->model();
+        const InputGuard guard(model.source_files);
+        const auto check = [&] {
+          const Target target =
+              with_design(target_of(choice, op_names), model, design.value_or(versal::DesignOptions{}));
+          const CosimOptions options{key_text(layer), chained, shard_of(shard), partial};
+          return released(
+              [&] { return cosimulate(*vectors.file, with_rtl(target, rtl.value_or(RtlOptions{})), options); });
+        };
+        return report_on(check, junit, html);
       },
       "vectors"_a, "target"_a, unset("design"), py::kw_only(), unset("rtl"), ops, unset("layer"), "chained"_a = false,
-      unset("shard"), unset("junit"), unset("html"),
+      "partial"_a = false, unset("shard"), unset("junit"), unset("html"),
       "Runs a target against the vectors layer by layer, and names the cause of each mismatch.\n\n"
       "`target` is `pl`, `aie`, `hybrid`, `rtl`, or your own `device(layer, inputs)`, which returns the layer's output "
       "by row,\n"
       "column and channel. It is called for the layers whose op is in `ops`.");
 
-  module.def(
-      "compare",
-      [](const std::variant<fs::path, VectorsHandle>& golden, const DumpChoice& dump, Key layer, const Text& case_name,
-         const Text& format, const Text& layout, std::optional<int> bus_bits, const Text& byte_order, bool partial,
-         const File& junit, const File& html) {
-        const CompareOptions options = dump_options(layer, case_name, format, layout, bus_bits, byte_order, partial);
-        const fs::path dump_path = dump.index() == 0 ? std::get<0>(dump) : "";
-        if (const auto* open = std::get_if<VectorsHandle>(&golden))
-          return conclude(compare_with(*open->file, dump, options), junit, html, {open->file->path(), dump_path});
-        require(dump.index() == 0, "arrays are compared with open Vectors, not with a path");
-        return conclude(released([&] { return compare_paths(std::get<0>(golden), dump_path, options); }), junit, html,
-                        {std::get<0>(golden), dump_path});
+  using Golden = const std::variant<fs::path, VectorsHandle>&;
+  define_with_dump<Golden, const DumpChoice&, const File&, const File&>(
+      module, "compare",
+      [](const DumpOptions& options, Golden golden, const DumpChoice& dump, const File& junit, const File& html) {
+        const auto* open = std::get_if<VectorsHandle>(&golden);
+        const InputGuard guard(open != nullptr ? open->file->model().source_files : std::vector<fs::path>{});
+        const auto check = [&] {
+          if (open != nullptr) return compare_with(*open->file, dump, options);
+          require(dump.index() == 0, "arrays are compared with open Vectors, not with a path");
+          return released([&] { return compare_paths(std::get<0>(golden), std::get<0>(dump), options); });
+        };
+        return report_on(check, junit, html);
       },
-      "vectors"_a, "dump"_a, py::kw_only(), unset("layer"), unset("case"), unset("format"), unset("layout"),
-      unset("bus_bits"), unset("byte_order"), "partial"_a = false, unset("junit"), unset("html"),
       "Checks a device's outputs, and names the cause of each mismatch.\n\n"
-      "`dump` is a file, a folder, or a dict of one case's arrays by layer. Arrays are read by row, column and "
-      "channel,\n"
-      "unless `layout` says otherwise.");
+      "`dump` is a file, a folder, an array of one layer, or a dict of arrays by layer. `accumulators/LAYER` names a\n"
+      "layer's sums. An array holds every case in turn, or the one that `case` names. It is read by row, column and\n"
+      "channel, unless `layout` says otherwise.",
+      "vectors"_a, "dump"_a, py::kw_only(), unset("junit"), unset("html"));
 
   module.def(
       "explain",
@@ -154,30 +171,27 @@ void define_checks(py::module_& module) {
       "vectors"_a, "layer"_a, py::kw_only(), "row"_a = 0, "column"_a = 0, "channel"_a = 0, unset("case"),
       "all_products"_a = false, "Follows one output element from its products to its byte.");
 
-  module.def(
-      "shrink",
-      [](Vectors vectors, const fs::path& path, const std::optional<TargetChoice>& choice, Rtl rtl,
-         const std::vector<std::string>& op_names, const std::optional<DumpChoice>& dump, Key layer,
-         const Text& case_name, const Text& format, const Text& layout, std::optional<int> bus_bits,
-         const Text& byte_order) {
+  using MaybeTarget = const std::optional<TargetChoice>&;
+  using MaybeDump = const std::optional<DumpChoice>&;
+  using OpNames = const std::vector<std::string>&;
+  define_with_dump<Vectors, const fs::path&, MaybeTarget, Rtl, OpNames, MaybeDump>(
+      module, "shrink",
+      [](const DumpOptions& options, Vectors vectors, const fs::path& path, MaybeTarget choice, Rtl rtl,
+         OpNames op_names, MaybeDump dump) {
         require(choice.has_value() != dump.has_value(), "give either a dump or a target");
+        const InputGuard guard(vectors.file->model().source_files);
         if (dump) {
-          if (dump->index() == 0) require_distinct({&path, 1}, {&std::get<0>(*dump), 1});
-          const Report report = compare_with(
-              *vectors.file, *dump, dump_options(layer, case_name, format, layout, bus_bits, byte_order, false));
+          const Report report = compare_with(*vectors.file, *dump, options);
           return Result(released([&] { return shrink(*vectors.file, report, nullptr, path); }));
         }
         const Target chosen = target_of(*choice, op_names);
-        const RtlOptions verilog = rtl.value_or(RtlOptions{});
-        require_distinct({&path, 1}, {&verilog.interface, 1});
         return Result(released([&] {
-          const Target target = with_rtl(chosen, verilog);
-          return shrink(*vectors.file, cosimulate(*vectors.file, target, {key_text(layer)}), &target, path);
+          const Target target = with_rtl(chosen, rtl.value_or(RtlOptions{}));
+          return shrink(*vectors.file, cosimulate(*vectors.file, target, {options.layer}), &target, path);
         }));
       },
-      "vectors"_a, "path"_a, py::kw_only(), unset("target"), unset("rtl"), ops, unset("dump"), unset("layer"),
-      unset("case"), unset("format"), unset("layout"), unset("bus_bits"), unset("byte_order"),
-      "Cuts the first layer that fails on `target`, or in `dump`, down to a small vector file.");
+      "Cuts the first layer that fails on `target`, or in `dump`, down to a small vector file.", "vectors"_a, "path"_a,
+      py::kw_only(), unset("target"), unset("rtl"), ops, unset("dump"));
 
   module.def(
       "write_probe",
@@ -188,17 +202,12 @@ void define_checks(py::module_& module) {
         });
       },
       "path"_a, "Writes vectors whose answers identify a device's rounding, overflow and stage order.");
-  module.def(
-      "read_probe",
-      [](Vectors vectors, const fs::path& dump, Key layer, const Text& format, const Text& layout,
-         std::optional<int> bus_bits, const Text& byte_order) {
-        return Result(released([&] {
-          return read_probe(*vectors.file, dump, dump_options(layer, {}, format, layout, bus_bits, byte_order, false))
-              .rendering;
-        }));
+  define_with_dump<Vectors, const fs::path&>(
+      module, "read_probe",
+      [](const DumpOptions& options, Vectors vectors, const fs::path& dump) {
+        return Result(released([&] { return read_probe(*vectors.file, dump, options).rendering; }));
       },
-      "vectors"_a, "dump"_a, py::kw_only(), unset("layer"), unset("format"), unset("layout"), unset("bus_bits"),
-      unset("byte_order"), "Reads a device's answers to those vectors.");
+      "Reads a device's answers to those vectors.", "vectors"_a, "dump"_a, py::kw_only());
 }
 
 }  // namespace goldvec::python

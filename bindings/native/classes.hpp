@@ -1,11 +1,13 @@
 // What the module's classes hold. All is shared and never changed in place, so any thread may use it without the GIL.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "arrays.hpp"
 #include "goldvec/sim/engine/batch_engine.hpp"
 #include "goldvec/sim/graph/network.hpp"
+#include "goldvec/sim/support/input_guard.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 
 namespace goldvec::python {
@@ -28,7 +30,7 @@ struct NetworkHandle {
 class ModelHandle {
  public:
   explicit ModelHandle(std::shared_ptr<const Model> model)
-      : shared(std::move(model)), outputs(shared->output_layers()) {}
+      : shared(std::move(model)), outputs(shared->output_layers()), input_spec(InputSpec::of(*shared)) {}
 
   const Model& operator*() const { return *shared; }
   const Model* operator->() const { return shared.get(); }
@@ -42,6 +44,8 @@ class ModelHandle {
 
   const std::shared_ptr<const Model> shared;
   const std::vector<int> outputs;
+  const InputSpec input_spec;
+  mutable std::atomic<bool> has_told_of_clipping = false;
 
  private:
   mutable std::mutex packing_;

@@ -55,6 +55,7 @@ void define_devices(py::module_& module) {
                                   design.value_or(DesignOptions{}),
                                   plot.value_or("")};
         if (subject.index() == 2 && !std::get<2>(subject)) throw py::type_error("expected a model or widths, not None");
+        const InputGuard guard(subject.index() == 2 ? (*std::get<2>(subject))->source_files : std::vector<fs::path>{});
         return Result(released([&] {
           if (subject.index() == 2) return plan(**std::get<2>(subject), device, options);
           return plan(subject.index() == 0 ? versal::parse_widths(std::get<0>(subject)) : std::get<1>(subject),
@@ -76,6 +77,7 @@ void define_devices(py::module_& module) {
         if (!model) throw py::type_error("expected a model or vectors, not None");
         const bool versal = parse_name<goldvec::Device>(name) == goldvec::Device::vek280;
         require(versal || !design, "a design is for the vek280");
+        const InputGuard guard((*model)->source_files);
         return Result(released([&] {
           return versal ? deploy_versal(**model, vectors != nullptr ? vectors->file.get() : nullptr,
                                         design.value_or(DesignOptions{}), folder)

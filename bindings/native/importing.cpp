@@ -1,5 +1,5 @@
-#include "classes.hpp"
 #include "goldvec/sim/import/load.hpp"
+#include "inputs.hpp"
 
 namespace goldvec::python {
 namespace {
@@ -15,25 +15,26 @@ std::vector<double> as_list(const std::optional<Numbers>& numbers) {
 template <class... Own, class Function, class... Names>
 void define_with_source(py::module_& module, const char* name, Function function, const char* doc, Names... own_names) {
   const auto call = [function](const fs::path& path, Own... own, const std::optional<fs::path>& names,
-                               std::optional<int> size, std::string_view resize, std::optional<double> pixel_range,
-                               const std::optional<Numbers>& mean, const std::optional<Numbers>& deviation, bool bgr,
+                               std::optional<int> size, const std::optional<std::string>& resize,
+                               std::optional<double> pixel_range, const std::optional<Numbers>& mean,
+                               const std::optional<Numbers>& deviation, bool bgr,
                                const std::vector<std::array<double, 2>>& anchors,
                                const std::optional<std::string>& head, const std::vector<std::string>& stop_at) {
-    NetworkSource source{
-        {.network = path.string(), .names = names.value_or(""), .size = size, .resize = parse_name<Resize>(resize)},
-        stop_at,
-        {},
-        {},
-        pixel_range,
-        as_list(mean),
-        as_list(deviation),
-        bgr};
+    NetworkSource source{{.network = path.string(), .names = names.value_or(""), .size = size},
+                         stop_at,
+                         {},
+                         {},
+                         pixel_range,
+                         as_list(mean),
+                         as_list(deviation),
+                         bgr};
     for (const auto& pair : anchors) source.anchors.insert(source.anchors.end(), pair.begin(), pair.end());
+    if (resize) source.resize = parse_name<Resize>(*resize);
     if (head) source.box_style = parse_name<BoxStyle>(*head);
     return function(source, own...);
   };
   const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
-  module.def(name, call, "path"_a, own_names..., py::kw_only(), unset("names"), unset("size"), "resize"_a = "letterbox",
+  module.def(name, call, "path"_a, own_names..., py::kw_only(), unset("names"), unset("size"), unset("resize"),
              unset("pixel_range"), unset("mean"), unset("std"), "bgr"_a = false, "anchors"_a = py::list(),
              unset("head"), "stop_at"_a = py::list(), doc);
 }
@@ -48,27 +49,29 @@ void define_importing(py::module_& module) {
       },
       "Reads a float .onnx or .tflite file, for `quantize`. The options are those of `goldvec quantize`.");
 
-  define_with_source<const py::object&, const std::optional<std::string>&>(
+  define_with_source<const py::object&, const std::optional<std::string>&, const Meaning&>(
       module, "import_model",
-      [](const NetworkSource& source, const py::object& inputs, const std::optional<std::string>& arithmetic) {
+      [](const NetworkSource& source, const py::object& inputs, const std::optional<std::string>& arithmetic,
+         const Meaning& input_as) {
         std::optional<HeldSamples> held;
         Loaded loaded = released([&] {
           return load_network(source, arithmetic ? std::optional(find_row(kArithmetics, *arithmetic)) : std::nullopt,
-                              [&](Shape shape, AxisOrder order) {
-                                run_with_gil([&] { held.emplace(inputs, InputSpec{shape, order}); });
+                              [&](InputSpec spec) {
+                                spec.stated = parse_meaning(input_as);
+                                run_with_gil([&] { held.emplace(inputs, spec); });
+                                for (const fs::path& file : held->samples.files) InputGuard::note_input(file);
                                 return held->samples;
                               });
         });
         require(loaded.model.has_value(), "{}: this is a float network; use import_network, and then quantize",
                 source.network);
-        for (const std::string& note : loaded.notes)
-          py::module_::import("logging").attr("getLogger")("goldvec").attr("warning")("%s", to_text(note));
+        log_notes(loaded.notes);
         return std::make_shared<ModelHandle>(std::make_shared<Model>(*std::move(loaded.model)));
       },
       "Reads a quantized .onnx or .tflite file, with its integers and its runtime's rules.\n\n"
       "`calibration` sets the scale of an input or output that the file leaves in float. `arithmetic` replaces the\n"
       "output stages. The other options are those of `goldvec quantize`, and its notes go to the log.",
-      "calibration"_a = py::none(), "arithmetic"_a = py::none());
+      "calibration"_a = py::none(), "arithmetic"_a = py::none(), "input_as"_a = py::none());
 }
 
 }  // namespace goldvec::python

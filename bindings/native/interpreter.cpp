@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "goldvec/sim/support/input_guard.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
@@ -71,6 +72,9 @@ void run_released(const std::function<void()>& work) {
 }
 
 void run_with_gil(const std::function<void()>& work) {
+  // Python code may call goldvec, for work of its own.
+  const ProgressListener deaf = ProgressListener::deaf();
+  const InputGuard::Scope unguarded(nullptr);
   take_gil(saved_state);
   const std::exception_ptr failure = failure_of(work);
   saved_state = PyEval_SaveThread();
@@ -79,6 +83,11 @@ void run_with_gil(const std::function<void()>& work) {
 
 py::str to_text(std::string_view bytes) {
   return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
+void log_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes)
+    py::module_::import("logging").attr("getLogger")("goldvec").attr("warning")("%s", to_text(note));
 }
 
 Result::Result(const Rendering& rendering, const std::string& page)

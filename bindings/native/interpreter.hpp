@@ -28,6 +28,9 @@ auto released(Work work) {
 /// From inside run_released, on the same thread.
 void run_with_gil(const std::function<void()>& work);
 
+/// Warns through the logger `goldvec`, for a call whose result has no place for notes.
+void log_notes(const std::vector<std::string>& notes);
+
 /// A goldvec.Result.
 class Result : public py::object {
  public:

@@ -1,9 +1,9 @@
-#include "classes.hpp"
 #include "goldvec/golden/generate/generate.hpp"
 #include "goldvec/golden/report/summaries.hpp"
 #include "goldvec/sim/export/onnx.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/reference/reference.hpp"
+#include "inputs.hpp"
 
 namespace goldvec::python {
 namespace {
@@ -16,33 +16,12 @@ int find(Self self, const LayerKey& key) {
 
 LayerHandle layer_at(Self self, int index) { return {{self.shared, &self->layers[index]}, *self}; }
 
-/// Input bytes as they are; anything else is preprocessed.
-py::array input_bytes(Self self, const py::object& input) {
-  const Layer& first = self->input();
-  const py::dtype bytes = dtype_of(first.quantization.is_signed);
-  const bool is_array = py::isinstance<py::array>(input);
-  if (is_array && py::array(input).dtype().equal(bytes)) return bytes_of(input, first);
-  if (!is_array || py::array(input).dtype().kind() != 'f') {
-    Picture picture(input);
-    return to_array(released([&] { return preprocess(*self, picture.pixels()); }), bytes);
-  }
-  const Dense<float> values(input);
-  batch_size(values, first.shape);
-  py::array result(bytes, Dimensions(values.shape(), values.shape() + values.ndim()));
-  run_released([&, out = static_cast<int8_t*>(result.mutable_data())] {
-    const std::span given(values.data(), static_cast<size_t>(values.size()));
-    const Intake& intake = self->intake;
-    std::vector<float> scaled(given.begin(), intake.scaling.empty() ? given.begin() : given.end());
-    apply_scaling(intake.scaling, first.shape.channels, scaled);
-    quantize_values(scaled.empty() ? given : scaled, first.quantization, intake, out);
-  });
-  return result;
-}
-
-Arrays run(Self self, const py::object& input) {
+Arrays run(Self self, const py::object& input, const Meaning& input_as) {
   // The shortest way for the smallest calls.
-  const bool ready = self->input().quantization.is_signed && py::array_t<int8_t, py::array::c_style>::check_(input);
-  const py::array bytes = ready ? py::reinterpret_borrow<py::array>(input) : input_bytes(self, input);
+  const bool ready = !input_as && self->input().quantization.is_signed &&
+                     py::array_t<int8_t, py::array::c_style>::check_(input) &&
+                     has_sides(py::reinterpret_borrow<py::array>(input), self->input().shape);
+  const py::array bytes = ready ? py::reinterpret_borrow<py::array>(input) : input_bytes(self, input, input_as);
   const std::optional<size_t> count = batch_size(bytes, self->input().shape);
   const bool flat = bytes.ndim() < 3;
   Arrays arrays;
@@ -62,8 +41,8 @@ Arrays run(Self self, const py::object& input) {
   return arrays;
 }
 
-Arrays run_all(Self self, const py::object& input, std::string_view engine) {
-  const Tensor tensor = tensor_of(input_bytes(self, input), self->input());
+Arrays run_all(Self self, const py::object& input, const Meaning& input_as, std::string_view engine) {
+  const Tensor tensor = tensor_of(input_bytes(self, input, input_as), self->input());
   const bool fast = parse_name<EngineKind>(engine) == EngineKind::fast;
   return to_arrays(*self, released([&] {
     return fast ? self.engine().single().run(tensor, Keep::all_layers) : reference::run(*self, tensor);
@@ -94,6 +73,7 @@ void define_model(py::module_& module) {
   const auto threshold = "threshold"_a = DecodeOptions{}.threshold;
   const auto nms = "nms"_a = DecodeOptions{}.overlap;
   const auto top = "top"_a = DecodeOptions{}.top;
+  const auto input_as = "input_as"_a = py::none();
   py::class_<ModelHandle, std::shared_ptr<ModelHandle>>(
       module, "Model",
       "An integer model, from `quantize` or `Model.load`. It never changes, pickles, and may be shared by threads.")
@@ -101,11 +81,19 @@ void define_model(py::module_& module) {
           "load", [](const fs::path& path) { return released([&] { return VectorsHandle(path).model; }); }, "path"_a,
           "From a model or vector file.")
       .def(
-          "save", [](Self self, const fs::path& path) { run_released([&] { save_model(path, *self); }); }, "path"_a,
-          "Writes a model file.")
+          "save",
+          [](Self self, const fs::path& path) {
+            const InputGuard guard(self->source_files);
+            run_released([&] { save_model(path, *self); });
+          },
+          "path"_a, "Writes a model file.")
       .def(
-          "save_onnx", [](Self self, const fs::path& path) { run_released([&] { save_onnx(path, *self); }); }, "path"_a,
-          "Writes standard ONNX that gives the same bytes. Its tensors are channels first.")
+          "save_onnx",
+          [](Self self, const fs::path& path) {
+            const InputGuard guard(self->source_files);
+            run_released([&] { save_onnx(path, *self); });
+          },
+          "path"_a, "Writes standard ONNX that gives the same bytes. Its tensors are channels first.")
       .def_property_readonly("name", [](Self self) { return to_text(self->name); })
       .def_property_readonly("class_names",
                              [](Self self) {
@@ -124,12 +112,14 @@ void define_model(py::module_& module) {
       .def(
           "layer", [](Self self, const LayerKey& key) { return layer_at(self, find(self, key)); }, "name"_a,
           "By name or number.")
-      .def("preprocess", input_bytes, "input"_a, "The input bytes for a picture, its file or real values.")
-      .def("run", run, "input"_a,
+      .def("preprocess", input_bytes, "input"_a, py::kw_only(), input_as, "The input bytes for whatever `run` takes.")
+      .def("run", run, "input"_a, py::kw_only(), input_as,
            "The network's outputs, by layer name.\n\n"
-           "`input` is a picture (uint8), its file, real values or input bytes (int8). The last two may have a first\n"
-           "axis for a batch, and the outputs then have it too. A flat input gives flat outputs.")
-      .def("run_all", run_all, "input"_a, py::kw_only(), "engine"_a = "fast",
+           "`input` is a picture (uint8), its file, real values or input bytes (int8); `input_as` is `real`, `pixels` "
+           "or\n"
+           "`integers`, where the type does not say. An array may have a first axis for a batch, and the outputs then\n"
+           "have it too. A flat input gives flat outputs.")
+      .def("run_all", run_all, "input"_a, py::kw_only(), input_as, "engine"_a = "fast",
            "Every layer's output for one input. The `reference` engine gives the same bits.")
       .def("run_layer", run_layer, "name"_a, "inputs"_a, py::kw_only(), "accumulators"_a = false,
            "One layer's output for these inputs, or its 32-bit sums before the bias.")

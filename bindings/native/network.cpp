@@ -1,9 +1,9 @@
-#include "classes.hpp"
 #include "goldvec/sim/darknet/load.hpp"
 #include "goldvec/sim/float/run_float.hpp"
 #include "goldvec/sim/graph/builder.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/ops/operator.hpp"
+#include "inputs.hpp"
 
 namespace goldvec::python {
 namespace {
@@ -189,16 +189,18 @@ void define_network(py::module_& module) {
                                          size,
                                          parse_name<Resize>(resize),
                                          parse_name<darknet::BatchNorm>(batch_norm)};
-            return NetworkHandle{released([&] { return std::make_shared<Network>(darknet::load(source)); })};
+            const auto loaded = std::make_shared<Network>();
+            run_released([&] { loaded->source_files = files_read_by([&] { *loaded = darknet::load(source); }); });
+            return NetworkHandle{loaded};
           },
           "network"_a, "weights"_a = py::none(), py::kw_only(), "random_weights"_a = py::none(), "names"_a = py::none(),
           "size"_a = py::none(), "resize"_a = "letterbox", "batch_norm"_a = "training",
           "Loads a .cfg file, `yolov2` or `yolov2-tiny`. Weights and names default to the files beside the cfg.")
       .def(
           "run",
-          [](const NetworkHandle& self, const py::object& input) {
+          [](const NetworkHandle& self, const py::object& input, const Meaning& input_as) {
             const auto network = self.snapshot();
-            const HeldSamples held(input, InputSpec::of(*network));
+            const HeldSamples held(input, InputSpec::of(*network, parse_meaning(input_as)));
             require(held.samples.size() == 1, "expected one input, not {}", held.samples.size());
             std::vector<FloatTensor> tensors;
             run_released([&] { run_float(*network, held.samples.load(0).fitted(*network), tensors); });
@@ -207,7 +209,8 @@ void define_network(py::module_& module) {
               arrays[to_text(network->layers[i].name)] = to_array(std::move(tensors[i]));
             return arrays;
           },
-          "input"_a, "Every layer's float output, for a picture, its file or real values.")
+          "input"_a, py::kw_only(), "input_as"_a = py::none(),
+          "Every layer's float output, for a picture, its file or real values.")
       .def(
           "detect",
           [](const NetworkHandle& self, const py::object& source, double threshold, double nms, int top) {

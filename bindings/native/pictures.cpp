@@ -45,6 +45,7 @@ void define_pictures(py::module_& module) {
   module.def(
       "write_image",
       [](const fs::path& path, const py::object& source) {
+        const InputGuard guard;
         Picture picture(source);
         run_released([&] { write_image(path, picture.copy()); });
       },

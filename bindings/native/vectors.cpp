@@ -1,9 +1,9 @@
-#include "classes.hpp"
 #include "goldvec/golden/coverage/coverage.hpp"
 #include "goldvec/golden/generate/generate.hpp"
 #include "goldvec/golden/report/coverage_report.hpp"
 #include "goldvec/golden/report/summaries.hpp"
 #include "goldvec/vectors/exchange/export.hpp"
+#include "inputs.hpp"
 
 namespace goldvec::python {
 namespace {
@@ -72,6 +72,7 @@ void define_vectors(py::module_& module) {
                                         {bus_bits, parse_name<ByteOrder>(byte_order)},
                                         key_text(layer),
                                         name.value_or("")};
+            const InputGuard guard(self.file->model().source_files);
             return released([&] { return export_vectors(*self.file, options, folder); });
           },
           "folder"_a, py::kw_only(), "format"_a = "npy", "layout"_a = "chw", "bus_bits"_a = py::none(),
@@ -84,22 +85,22 @@ void define_vectors(py::module_& module) {
 
   module.def(
       "generate",
-      [](const ModelHandle& model, const py::object& inputs, const fs::path& path, bool directed, bool accumulators,
-         std::string_view engine, double threshold, double nms, int top, std::optional<std::pair<int, int>> shard) {
-        const HeldSamples held(inputs, InputSpec::of(*model));
+      [](const ModelHandle& model, const py::object& inputs, const fs::path& path, const Meaning& input_as,
+         bool directed, bool accumulators, std::string_view engine, double threshold, double nms, int top,
+         std::optional<std::pair<int, int>> shard) {
+        const InputGuard guard(model->source_files);
+        const HeldSamples held(inputs, InputSpec::of(*model, parse_meaning(input_as)));
         const GenerateOptions options{
             parse_name<EngineKind>(engine), accumulators, directed, {threshold, nms, top}, shard_of(shard)};
-        return released([&] {
-          generate(*model, held.samples, options, path);
-          return VectorsHandle(path);
-        });
+        log_notes(released([&] { return generate(*model, held.samples, options, path); }).notes);
+        return released([&] { return VectorsHandle(path); });
       },
-      "model"_a, "inputs"_a, "path"_a, py::kw_only(), "directed"_a = false, "accumulators"_a = false,
-      "engine"_a = "fast", "threshold"_a = DecodeOptions{}.threshold, "nms"_a = DecodeOptions{}.overlap,
-      "top"_a = DecodeOptions{}.top, "shard"_a = py::none(),
+      "model"_a, "inputs"_a, "path"_a, py::kw_only(), "input_as"_a = py::none(), "directed"_a = false,
+      "accumulators"_a = false, "engine"_a = "fast", "threshold"_a = DecodeOptions{}.threshold,
+      "nms"_a = DecodeOptions{}.overlap, "top"_a = DecodeOptions{}.top, "shard"_a = py::none(),
       "Writes golden vectors, a case for each input, and opens them.\n\n"
       "`inputs` is a file or folder, an array of pictures, real values or input bytes, or a list of those. It may be\n"
-      "None with `directed`, which adds per-layer cases for what the inputs miss.");
+      "None with `directed`, which adds per-layer cases for what the inputs miss. Notes go to the log.");
 }
 
 }  // namespace goldvec::python

@@ -1,163 +1,197 @@
 #include "goldvec/golden/check/compare.hpp"
 
-#include "goldvec/golden/diagnose/diagnose.hpp"
-#include "goldvec/sim/support/integers.hpp"
+#include "goldvec/golden/check/judge.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
 namespace {
 
-Cause size_cause(size_t actual, size_t expected) {
-  if (actual == 0)
-    return {"size:empty", "The dump is empty; check that the simulation ran, and that its file was closed."};
-  if (actual < expected)
-    return {"size:short", "The dump is short; let the simulation finish, or check --layer, --layout and --bus-bits."};
-  return {"size:long", "The dump is long; capture only valid beats, or check --layer, --layout and --bus-bits."};
-}
-
-std::string size_message(size_t actual, size_t expected) {
-  return fmt::format("the dump has {} values, but {} are expected", actual, expected);
-}
-
-/// A dump may print bytes as signed or as unsigned, but not some of each.
-ByteType printed_type(const Values& dump, ByteType type) {
-  int32_t lowest = 0;
-  int32_t highest = 0;
-  for (const int32_t value : dump.values) {
-    lowest = std::min(lowest, value == Values::kUnknown ? 0 : value);
-    highest = std::max(highest, value);
-  }
-  return {dump.raw_bytes ? false : (lowest < 0) == (highest > 127) ? type.is_signed : lowest < 0, 0};
-}
-
-}  // namespace
-
-Observed interpret(const Values& dump, const Layout& layout, const Tensor& golden, ByteType type) {
-  const Shape shape = shape_of(golden);
-  const Slots slots(layout, shape);
-  const std::vector<int32_t>& values = dump.values;
-  const size_t padded = round_up(slots.count(), dump.per_word);
-  const bool right_size = values.size() == slots.count() || values.size() == padded;
-  const ByteType printed = printed_type(dump, type);
-  Observed observed{.tensor = make_tensor(shape), .stream = {values.begin(), values.end()}, .layout = layout};
-  if (right_size) observed.stream.resize(slots.count());
-
-  int64_t unknown = 0;
-  int64_t too_wide = 0;
-  std::map<size_t, std::optional<int>> shown;
-  std::vector<bool> shown_in_channel(shape.channels);
-  slots.for_each([&, out = observed.tensor.data(), size = values.size()](size_t index, size_t slot) {
-    const int32_t value = slot < size ? values[slot] : Values::kUnknown;
-    out[index] = static_cast<int8_t>(value);
-    if (value >= printed.lowest() && value <= printed.highest()) return;
-    out[index] = static_cast<int8_t>(~golden.data()[index]);
-    (value == Values::kUnknown ? unknown : too_wide) += 1;
-    if (!shown_in_channel[index % shape.channels])
-      shown[index] = value == Values::kUnknown ? std::nullopt : std::optional(value);
-    shown_in_channel[index % shape.channels] = true;
-  });
-  if (!right_size) {
-    std::vector<Cause> causes =
-        values.empty() ? std::vector<Cause>{} : diagnose_stream(golden, observed.stream, layout);
-    if (causes.empty()) causes = {size_cause(values.size(), padded)};
-    observed.defect = {size_message(values.size(), slots.count()), causes,
-                       std::max<int64_t>(std::ssize(values) - static_cast<int64_t>(slots.count()), unknown > 0 ? 0 : 1),
-                       shown};
-  } else if (unknown > 0) {
-    observed.defect = {
-        fmt::format("{} elements have unknown bits (x or z)", unknown),
-        {{"unknown_bits", "Some bits were never driven or reset; reset the registers and write every address."}},
-        0,
-        shown};
-  } else if (too_wide > 0) {
-    observed.defect = {
-        fmt::format("{} values do not fit in a byte", too_wide),
-        {{"out_of_range", "The dump holds values from before the overflow rule; dump the stored bytes."}},
-        0,
-        shown};
-  }
-  return observed;
-}
-
-Report compare(const VectorFile& vectors, const fs::path& dump, const CompareOptions& options) {
-  return compare(vectors, Dump(vectors, dump, options), dump.string(), options.partial);
-}
-
-Report compare(const VectorFile& vectors, const Dump& dump, const std::string& subject, bool partial) {
-  const Model& model = vectors.model();
-  std::map<int, LayerResult> results;
-  std::map<size_t, std::vector<int>> due;
-  for (size_t index = 0; index < vectors.cases().size(); ++index) {
-    for (int i = 0; i < model.size(); ++i) {
-      if (!dump.is_due(index, i)) continue;
-      results.try_emplace(i, start_result(model.layers[i], ""));
-      due[index].push_back(i);
+/// Walks the cases of a dump, and keeps account of what it lacks.
+class Comparison {
+ public:
+  Comparison(const VectorFile& vectors, const Dump& dump) : vectors_(vectors), model_(vectors.model()), dump_(dump) {
+    for (const Dump::Part& part : dump.parts()) {
+      for (size_t place = 0; place < part.cases.size(); ++place) places_[part.cases[place]].push_back({&part, place});
+      states_[&part];
     }
   }
-  require(!due.empty(), "no case checks that layer");
-  Judge judge(vectors, Judge::Feed::unknown, results);
-  std::map<std::string, std::string> absent;
-  for (const auto& [case_index, layers] : due) {
-    const size_t index = case_index;
-    // A folder's other layers tell what a lone layer was given.
-    const Case golden = vectors.read_case(index, dump.is_one_file() ? std::optional(layers[0]) : std::nullopt);
-    std::vector<std::optional<Observed>> observed(model.size());
-    parallel_for(layers.back() + 1, [&](size_t i) {
-      const int layer = static_cast<int>(i);
-      const std::optional<Values> values = golden.checks(layer) ? dump.read(index, layer) : std::nullopt;
-      if (values) observed[i] = interpret(*values, dump.layout(), golden.tensors[i], model.layers[i].quantization);
+
+  Report run(const std::string& subject) {
+    std::map<int, LayerResult> results;
+    for (size_t index = 0; index < vectors_.cases().size(); ++index) {
+      for (int i = 0; i < model_.size(); ++i) {
+        if (dump_.is_due(index, i) && !results.contains(i)) results[i] = start_result(model_.layers[i], "");
+      }
+    }
+    require(!results.empty(), "no case checks that layer");
+    Judge judge(vectors_, Feed::unknown, results);
+    for (const Dump::Part& part : dump_.parts()) {
+      if (part.cases.size() > 1) read_ahead(part);
+    }
+    Progress progress("cases", places_.size());
+    for (const auto& [index, places] : places_) {
+      judge_case(judge, index, places);
+      progress.step();
+    }
+    Report report = judge.finish(subject);
+    report.is_partial = dump_.options().partial;
+    report.asks_for_input = dump_.asks_for_input();
+    report.notes = dump_.notes();
+    report.unused = dump_.unused();
+    account_for_parts(report);
+    auto layer = report.layers.begin();
+    for (const auto& entry : results) account_for_cases(entry.first, *layer++);
+    note_gaps(report);
+    return report;
+  }
+
+ private:
+  struct Place {
+    const Dump::Part* part;
+    size_t index;  ///< among its cases
+  };
+
+  struct PartState {
+    ReadPart read;
+    std::vector<Tensor> golden_outputs{};  ///< of a part that holds several cases
+    size_t cases_held = 0;
+    bool holds_sums = false;
+  };
+
+  void read(const Dump::Part& part, const GoldenCases& golden) {
+    PartState& state = states_.at(&part);
+    state.read = read_part(dump_, part, golden);
+    state.cases_held = state.read.cases.size();
+    state.holds_sums = state.read.cases[0].sums.has_value();
+  }
+
+  void read_ahead(const Dump::Part& part) {
+    std::vector<Tensor>& outputs = states_.at(&part).golden_outputs;
+    for (const size_t index : part.cases) outputs.push_back(vectors_.read_tensor(index, part.layer));
+    const auto sums = [&](size_t i) {
+      return golden_sums(model_, vectors_.read_case(part.cases[i], part.layer), part.layer);
+    };
+    read(part, {[&](size_t i) -> const Tensor& { return outputs[i]; }, sums, model_.layers[part.layer].stage.bias});
+  }
+
+  /// No more of a case is read than the judge needs. Other layers tell what a later one was given.
+  Case golden_for(size_t index, std::span<const Place> places) {
+    if (places.size() > 1) return vectors_.read_case(index);
+    const Dump::Part& part = *places[0].part;
+    PartState& state = states_.at(&part);
+    if (part.cases.size() == 1 || state.holds_sums) return vectors_.read_case(index, part.layer);
+    Case golden;
+    static_cast<CaseInfo&>(golden) = vectors_.cases()[index];
+    golden.tensors.resize(model_.size());
+    golden.tensors[part.layer] = std::move(state.golden_outputs[places[0].index]);
+    return golden;
+  }
+
+  void judge_case(Judge& judge, size_t index, std::span<const Place> places) {
+    const Case golden = golden_for(index, places);
+    parallel_for(places.size(), [&](size_t i) {
+      const Dump::Part& part = *places[i].part;
+      if (part.cases.size() > 1) return;
+      read(part,
+           {[&](size_t) -> const Tensor& { return golden.tensors[part.layer]; },
+            [&](size_t) { return golden_sums(model_, golden, part.layer); }, model_.layers[part.layer].stage.bias});
     });
-    for (const int i : layers) {
-      if (!observed[i]) absent.try_emplace(model.layers[i].name, golden.name);
+    std::vector<ObservedLayer> observed(model_.size());
+    for (const Place& place : places) {
+      std::vector<ObservedLayer>& cases = states_.at(place.part).read.cases;
+      if (place.index >= cases.size()) continue;
+      ObservedLayer& layer = observed[place.part->layer];
+      if (cases[place.index].output) layer.output = std::move(cases[place.index].output);
+      if (cases[place.index].sums) layer.sums = std::move(cases[place.index].sums);
     }
     judge.add_case(index, golden, observed);
   }
-  Report report = judge.finish(subject);
-  report.absent_allowed = partial;
-  report.notes = dump.notes();
-  bool gap = false;
-  for (LayerResult& layer : report.layers) {
-    if (gap && layer.status == Status::fail && layer.causes.empty() && layer.note.empty())
-      layer.note = "the layer before is not in the dump, and may be the one at fault";
-    gap = layer.elements == 0;
-    if (layer.status != Status::pass || !absent.contains(layer.name) || (partial && layer.elements > 0)) continue;
-    layer.status = Status::absent;
-    layer.note = "no file for case " + absent[layer.name];
+
+  void account_for_parts(Report& report) {
+    for (const Dump::Part& part : dump_.parts()) {
+      const PartState& state = states_.at(&part);
+      if (!dump_.is_due(part.cases[0], part.layer)) continue;
+      for (const Skipped& skipped : state.read.skipped) report.skipped.push_back({skipped, dump_.name_of(part)});
+      Held& held = held_[part.layer];
+      (state.holds_sums ? held.sums : held.outputs)
+          .insert(part.cases.begin(), part.cases.begin() + static_cast<ptrdiff_t>(state.cases_held));
+      if (state.read.shortfall) held.shortfall = state.read.shortfall;
+      has_outputs_ = has_outputs_ || (!state.holds_sums && part.layer > 0);
+    }
   }
-  return report;
+
+  void account_for_cases(int index, LayerResult& layer) {
+    const Held& held = held_[index];
+    // A folder that holds any outputs should hold them all. Otherwise a layer's sums stand for it.
+    const bool needs_outputs = !held.outputs.empty() || held.sums.empty() || (dump_.is_folder() && has_outputs_);
+    for (size_t i = 0; i < vectors_.cases().size(); ++i) {
+      const bool is_lacking =
+          (needs_outputs && !held.outputs.contains(i)) || (!held.sums.empty() && !held.sums.contains(i));
+      if (is_lacking && dump_.is_due(i, index)) layer.absent_cases.push_back(vectors_.cases()[i].name);
+    }
+    const bool is_excused = dump_.options().partial && layer.cases > 0;
+    if (layer.status != Status::pass || layer.absent_cases.empty() || is_excused) return;
+    if (held.shortfall) {
+      layer.status = Status::fail;
+      layer.note = held.shortfall->message;
+      layer.causes = {held.shortfall->cause};
+      layer.mismatches = std::ssize(layer.absent_cases) * static_cast<int64_t>(model_.layers[index].shape.size());
+      return;
+    }
+    layer.status = Status::absent;
+    const char* what = held.sums.empty()                       ? "file"
+                       : held.outputs.empty() && needs_outputs ? "file of outputs"
+                                                               : "file of outputs or of sums";
+    layer.note = fmt::format("no {} for case {}", what, layer.absent_cases[0]);
+    if (layer.absent_cases.size() > 1) layer.note += fmt::format(" and {} more", layer.absent_cases.size() - 1);
+  }
+
+  static void note_gaps(Report& report) {
+    bool follows_gap = false;
+    for (LayerResult& layer : report.layers) {
+      if (follows_gap && layer.status == Status::fail && layer.causes.empty() && layer.note.empty())
+        layer.note = "the layer before is not in the dump, and may be the one at fault";
+      follows_gap = layer.elements == layer.sum_elements;
+    }
+  }
+
+  /// The cases of one layer that the dump holds.
+  struct Held {
+    std::set<size_t> outputs, sums;
+    std::optional<Defect> shortfall;
+  };
+
+  const VectorFile& vectors_;
+  const Model& model_;
+  const Dump& dump_;
+  std::map<size_t, std::vector<Place>> places_;  ///< by case
+  std::map<const Dump::Part*, PartState> states_;
+  std::map<int, Held> held_;
+  bool has_outputs_ = false;
+};
+
+}  // namespace
+
+ReadPart read_part(const Dump& dump, const Dump::Part& part, const GoldenCases& golden) {
+  const std::shared_ptr<const DumpContents> contents = dump.read(part);
+  return located(dump.name_of(part),
+                 [&] { return read_part(*contents, dump.expectation(part), golden, dump.options().partial); });
 }
 
-Report compare_paths(const fs::path& golden, const fs::path& dump, const CompareOptions& options) {
-  if (format_of(golden) == nullptr || is_hdf5(golden)) return compare(VectorFile(golden), dump, options);
-  const std::vector<int32_t> expected = read_dump(golden, options).values;
-  require(!expected.empty(), "{}: the golden file is empty", golden.string());
-  const std::vector<int32_t> actual = read_dump(dump, options).values;
-  LayerResult result{.name = dump.filename().string(),
-                     .op = "",
-                     .ran_on = "",
-                     .elements = std::ssize(expected),
-                     .mismatches = std::abs(std::ssize(expected) - std::ssize(actual))};
-  int64_t low = 0;
-  int64_t high = 0;
-  for (size_t i = 0; i < std::min(expected.size(), actual.size()); ++i) {
-    if (actual[i] == expected[i] && actual[i] != Values::kUnknown) continue;
-    ++result.mismatches;
-    const bool known = actual[i] != Values::kUnknown;
-    if (!result.first)
-      result.first = {golden.filename().string(),
-                      {0, static_cast<int>(i), 0},
-                      expected[i],
-                      known ? std::optional(actual[i]) : std::nullopt};
-    low = std::min(low, known ? int64_t{actual[i]} - expected[i] : 0);
-    high = std::max(high, known ? int64_t{actual[i]} - expected[i] : 0);
-  }
-  if (result.mismatches > 0) {
-    result.status = Status::fail;
-    result.note = actual.size() == expected.size() ? fmt::format("the differences lie in {}..{}", low, high)
-                                                   : size_message(actual.size(), expected.size());
-    if (actual.size() != expected.size()) result.causes = {size_cause(actual.size(), expected.size())};
-  }
-  return {.subject = dump.string(), .model = golden.filename().string(), .cases = 1, .layers = {result}};
+Report compare(const VectorFile& vectors, const fs::path& dump, const DumpOptions& options) {
+  return compare(vectors, Dump(vectors, dump, options), dump.string());
+}
+
+Report compare(const VectorFile& vectors, const Dump& dump, const std::string& subject) {
+  return Comparison(vectors, dump).run(subject);
+}
+
+Report compare_paths(const fs::path& golden, const fs::path& dump, const DumpOptions& options) {
+  const bool could_be_dump =
+      format_of(golden) != nullptr || (options.format != nullptr && extension_of(golden) != "h5");
+  return could_be_dump && !is_hdf5(golden) ? compare_dumps(golden, dump, options)
+                                           : compare(VectorFile(golden), dump, options);
 }
 
 }  // namespace goldvec

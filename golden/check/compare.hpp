@@ -1,22 +1,22 @@
 #pragma once
 
-#include "goldvec/golden/check/judge.hpp"
+#include "goldvec/golden/check/read_part.hpp"
+#include "goldvec/golden/check/report.hpp"
 #include "goldvec/vectors/exchange/dump.hpp"
 
 namespace goldvec {
 
-struct CompareOptions : DumpOptions {
-  bool partial = false;  ///< layers and cases missing from a folder do not fail
-};
+Report compare(const VectorFile& vectors, const fs::path& dump, const DumpOptions& options = {});
 
-Report compare(const VectorFile& vectors, const fs::path& dump, const CompareOptions& options = {});
+Report compare(const VectorFile& vectors, const Dump& dump, const std::string& subject);
 
-Report compare(const VectorFile& vectors, const Dump& dump, const std::string& subject, bool partial);
+/// Two dumps, each in any notation. With no model there is no cause to name.
+Report compare_dumps(const fs::path& golden, const fs::path& dump, const DumpOptions& options = {});
 
-/// `golden` is a vector file, or another dump of whole numbers; with no model there is then no cause to name.
-Report compare_paths(const fs::path& golden, const fs::path& dump, const CompareOptions& options = {});
+/// `golden` is a vector file, or another dump.
+Report compare_paths(const fs::path& golden, const fs::path& dump, const DumpOptions& options = {});
 
-/// Puts a dump's values in their places.
-Observed interpret(const Values& dump, const Layout& layout, const Tensor& golden, ByteType type);
+/// One of a dump's files or arrays, read against these golden values.
+ReadPart read_part(const Dump& dump, const Dump::Part& part, const GoldenCases& golden);
 
 }  // namespace goldvec

@@ -9,9 +9,11 @@
 namespace goldvec {
 namespace {
 
-Observed::Defect protocol_defect(const std::string& message) {
+using Output = Observed<int8_t>;
+
+Defect protocol_defect(const std::string& message) {
   return {message,
-          {{"protocol", "The kernel broke a rule of its interface, which on a device would hang or be undefined."}}};
+          {"protocol", "The kernel broke a rule of its interface, which on a device would hang or be undefined."}};
 }
 
 /// Absent if the target has no schedule of its own, or must leave a layer to its host; layers then run in turn.
@@ -23,19 +25,29 @@ std::optional<DeviceNetwork> try_deploy(const Target& target, const Model& model
   }
 }
 
-void run_deployed(const DeviceNetwork& network, const Case& golden, std::span<std::optional<Observed>> observed) {
+void run_deployed(const DeviceNetwork& network, const Case& golden, std::span<ObservedLayer> observed) {
   std::vector<DeviceOutput> outputs;
   for (const Tensor& tensor : golden.tensors) outputs.push_back({outputs.empty() ? tensor : complement(tensor)});
   network.run(outputs);
   for (size_t i = 1; i < outputs.size(); ++i) {
-    observed[i] = {.tensor = std::move(outputs[i].tensor), .prefilled = true, .cycles = outputs[i].cycles};
-    if (!outputs[i].violation.empty()) observed[i]->defect = protocol_defect(outputs[i].violation);
+    observed[i].output = {.tensor = std::move(outputs[i].tensor), .prefilled = true, .cycles = outputs[i].cycles};
+    if (!outputs[i].violation.empty()) observed[i].output->defect = protocol_defect(outputs[i].violation);
   }
 }
 
-Observed run_on(const DeviceLayer& device, const Model& model, int index, const Inputs& inputs, const Tensor& golden) {
-  if (!device) return {reference::run_layer(model, index, inputs)};
-  Observed observed{.tensor = complement(golden), .prefilled = true};
+Output run_on_host(const Model& model, int index, const Inputs& inputs, const Case& golden) {
+  Output output{reference::run_layer(model, index, inputs)};
+  const auto is_golden = [&](const Tensor* input, int source) { return identical(*input, golden.tensors[source]); };
+  const bool has_golden_inputs =
+      std::equal(inputs.begin(), inputs.end(), model.layers[index].inputs.begin(), is_golden);
+  if (has_golden_inputs && !identical(output.tensor, golden.tensors[index]))
+    throw std::logic_error(
+        fmt::format("the reference and the vectors differ in {} of case {}", model.layers[index].name, golden.name));
+  return output;
+}
+
+Output run_on(const DeviceLayer& device, const Inputs& inputs, const Tensor& golden) {
+  Output observed{.tensor = complement(golden), .prefilled = true};
   try {
     DeviceTrace trace = device(inputs, observed.tensor);
     observed.cycles = trace.cycles;
@@ -48,8 +60,8 @@ Observed run_on(const DeviceLayer& device, const Model& model, int index, const 
                         : trace.wrong_inside;
     if (wrong == golden.size() && !trace.wrong_inside.empty())
       observed.defect = {trace.wrong_inside,
-                         {{"partial_sums", "These inputs hide the error from the output; other inputs will not."}}};
-  } catch (const std::logic_error& violation) {
+                         {"partial_sums", "These inputs hide the error from the output; other inputs will not."}};
+  } catch (const Violation& violation) {
     observed.tensor = complement(golden);
     observed.defect = protocol_defect(violation.what());
   }
@@ -85,21 +97,25 @@ class Runner {
     });
   }
 
-  bool on_device(int layer) const { return network_ ? network_->on_device[layer] : devices_[layer] != nullptr; }
+  bool on_device(int layer) const {
+    return refusals_[layer].empty() && (network_ ? network_->on_device[layer] : devices_[layer] != nullptr);
+  }
   /// Why the device cannot run the layer, if it should.
   const std::string& refusal(int layer) const { return refusals_[layer]; }
 
   Case read_case(size_t index) const { return vectors_.read_case(index, chained_ ? std::nullopt : only_); }
 
-  std::vector<std::optional<Observed>> run(const Case& golden) const {
-    std::vector<std::optional<Observed>> observed(model_.size());
+  std::vector<ObservedLayer> run(const Case& golden) const {
+    std::vector<ObservedLayer> observed(model_.size());
     const auto run_layer = [&](int i) {
       if (!golden.checks(i)) return;
       Inputs inputs;
       for (const int source : model_.layers[i].inputs)
-        inputs.push_back(chained_ && observed[source] ? &observed[source]->tensor : &golden.tensors[source]);
-      observed[i] = run_on(devices_[i], model_, i, inputs, golden.tensors[i]);
-      if (network_) observed[i]->cycles.reset();
+        inputs.push_back(chained_ && observed[source].output ? &observed[source].output->tensor
+                                                             : &golden.tensors[source]);
+      observed[i].output =
+          devices_[i] ? run_on(devices_[i], inputs, golden.tensors[i]) : run_on_host(model_, i, inputs, golden);
+      if (network_) observed[i].output->cycles.reset();
     };
     if (network_ && !golden.only_layer) {
       run_deployed(*network_, golden, observed);
@@ -152,18 +168,20 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
 
   std::map<int, LayerResult> results;
   bool on_device = false;
+  std::string first_refusal;
   for (int i = only.value_or(1); i <= last; ++i) {
     if (std::none_of(picked.begin(), picked.end(), [&](size_t index) { return vectors.cases()[index].checks(i); }))
       continue;
     results[i] = start_result(model.layers[i], runner.on_device(i) ? target.name : kHost);
-    if (!runner.refusal(i).empty())
+    if (!runner.refusal(i).empty()) {
       results[i].note = fmt::format("{} cannot run it exactly: {}", target.name, runner.refusal(i));
+      first_refusal = first_refusal.empty() ? ": " + runner.refusal(i) : first_refusal;
+    }
     on_device = on_device || runner.on_device(i);
   }
-  require(on_device, "{} runs none of these layers, so nothing would be checked{}{}", target.name,
-          runner.refusal(last).empty() ? "" : ": ", runner.refusal(last));
+  require(on_device, "{} runs none of these layers, so nothing would be checked{}", target.name, first_refusal);
 
-  Judge judge(vectors, options.chained ? Judge::Feed::chained : Judge::Feed::golden, results);
+  Judge judge(vectors, options.chained ? Feed::chained : Feed::golden, results);
   Progress progress("cases", picked.size());
   for (const size_t index : picked) {
     progress.step();
@@ -172,6 +190,13 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
     judge.add_case(index, golden, runner.run(golden));
   }
   Report report = judge.finish(std::string(target.name));
+  report.is_partial = options.partial;
+  for (LayerResult& layer : report.layers) {
+    // What the host computed in its place only fed the later layers.
+    if (layer.ran_on != kHost || layer.status == Status::fail) continue;
+    if (!runner.refusal(model.find_layer(layer.name)).empty()) layer.status = Status::refused;
+    if (layer.status != Status::inherited) layer.elements = layer.cases = 0;
+  }
   if (!target.note.empty()) report.notes.push_back(target.note);
   if (target.recording) report.notes.push_back(record_failure(vectors, target, options.chained, report));
   return report;

@@ -88,7 +88,7 @@ void LayerCover::add_output_faults() {
   for (const StreamFault& fault : stream_faults({}, layer_.shape)) {
     if (fault.counted)
       add(fault.id, [=](const Tensor& expected) {
-        return !fault.turns(expected, Slots({}, shape_of(expected)).arrange(expected.data()));
+        return !fault.turns<int8_t>(expected, Slots({}, shape_of(expected)).arrange(expected.data()));
       });
   }
   // For these three, the missing part is taken to hold zeros.

@@ -82,7 +82,7 @@ Rendering plan(std::span<const int> widths, const PlanOptions& options) {
   versal::DesignOptions wanted = options.design;
   wanted.batch = options.batch.value_or(wanted.batch);
   const versal::Design design = versal::plan(widths, wanted);
-  if (!options.plot.empty()) write_file(options.plot, to_svg(lare_chart(design, wanted.strategy)));
+  if (!options.plot.empty()) write_file(options.plot, to_svg(lare_chart(design, wanted.strategy)), FileKind::svg);
   return render_design(design, wanted.strategy);
 }
 

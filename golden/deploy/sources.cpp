@@ -1,6 +1,7 @@
 #include "goldvec/golden/deploy/sources.hpp"
 
 #include "goldvec/sim/support/error.hpp"
+#include "goldvec/sim/support/input_guard.hpp"
 
 namespace goldvec {
 namespace {
@@ -31,6 +32,7 @@ void write_sources(std::string_view device, const fs::path& folder, Rendering& r
 
 void require_own_folder(const fs::path& folder, std::string_view marker,
                         std::initializer_list<std::string_view> generated) {
+  InputGuard::no_more_inputs();
   if (fs::exists(folder / marker) && Json::parse(read_file(folder / marker), nullptr, false).contains("goldvec_deploy"))
     return;
   for (const std::string_view name : generated)

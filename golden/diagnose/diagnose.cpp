@@ -4,18 +4,20 @@
 
 #include "goldvec/golden/faults/replay.hpp"
 #include "goldvec/golden/faults/stream_faults.hpp"
+#include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
 namespace {
 
 /// Tests behaviours against one piece of evidence: first on a few elements, which is nearly always enough to say no.
+template <class T>
 class Witness {
  public:
-  Witness(const Model& model, const Layer& layer, const Evidence& evidence)
+  Witness(const Model& model, const Layer& layer, const Evidence<T>& evidence)
       : actual_(evidence.actual), replay_(model, layer, evidence.input_pointers(), evidence.pixels) {
     constexpr size_t kSamples = 24;
     const size_t size = actual_.size();
-    const int8_t* actual = actual_.data();
+    const T* actual = actual_.data();
     for (size_t part = 0; part < kSamples; ++part) {
       const size_t end = size * (part + 1) / kSamples;
       const size_t start = size * part / kSamples;
@@ -27,7 +29,8 @@ class Witness {
 
   bool agrees_on_samples(const Behaviour& behaviour) {
     for (auto sample = samples_.begin(); sample != samples_.end(); ++sample) {
-      if (replay_.at(behaviour, *sample) == actual_.data()[*sample]) continue;
+      const int32_t replayed = sizeof(T) == 1 ? replay_.at(behaviour, *sample) : replay_.sum_at(behaviour, *sample);
+      if (replayed == actual_.data()[*sample]) continue;
       // An element that refuted one behaviour is likely to refute the next.
       std::rotate(samples_.begin(), sample, sample + 1);
       return false;
@@ -42,36 +45,69 @@ class Witness {
   }
 
  private:
-  const Tensor& actual_;
+  const Hwc<T>& actual_;
   Replay replay_;
   std::vector<size_t> samples_;
 };
 
+template <class T>
+using Suspects = std::vector<Suspect<T>>;
+
+/// Holds suspects against all the cases of a layer.
+template <class T>
 class Jury {
  public:
-  Jury(const Model& model, const Layer& layer, std::span<const Evidence> evidence) {
-    for (const Evidence& each : evidence) witnesses_.emplace_back(model, layer, each);
+  Jury(const Model& model, const Layer& layer, const Testimony<T>& testimony)
+      : model_(model), layer_(layer), testimony_(testimony) {
+    for (const Evidence<T>& each : testimony.failures) witnesses_.emplace_back(model, layer, each);
   }
 
-  bool accepts(const Behaviour& behaviour) {
+  /// By the first failures alone, which is quick and rules out nearly everything.
+  bool admits(const Behaviour& behaviour) {
     return std::all_of(witnesses_.begin(), witnesses_.end(),
-                       [&](Witness& witness) { return witness.agrees_on_samples(behaviour); }) &&
+                       [&](Witness<T>& witness) { return witness.agrees_on_samples(behaviour); }) &&
            std::all_of(witnesses_.begin(), witnesses_.end(),
-                       [&](Witness& witness) { return witness.agrees_everywhere(behaviour); });
+                       [&](Witness<T>& witness) { return witness.agrees_everywhere(behaviour); });
+  }
+
+  /// The causes that fit every case. Behaviours have been admitted already.
+  std::vector<Cause> convict(Suspects<T> suspects) const {
+    for (const Evidence<T>& evidence : testimony_.failures)
+      std::erase_if(suspects, [&](const Suspect<T>& suspect) { return suspect.fits && !suspect.fits(evidence); });
+    for (size_t i = 0; i < testimony_.other_count && !suspects.empty(); ++i) {
+      const Evidence<T> evidence = testimony_.other(i);
+      Witness<T> witness(model_, layer_, evidence);
+      std::erase_if(suspects, [&](const Suspect<T>& suspect) {
+        return !(suspect.fits ? suspect.fits(evidence) : witness.agrees_everywhere(*suspect.cause.behaviour));
+      });
+      ProgressListener::poll();
+    }
+    std::vector<Cause> causes;
+    for (const Suspect<T>& suspect : suspects) {
+      if (std::find(causes.begin(), causes.end(), suspect.cause) == causes.end()) causes.push_back(suspect.cause);
+    }
+    return causes;
   }
 
  private:
-  std::deque<Witness> witnesses_;
+  const Model& model_;
+  const Layer& layer_;
+  const Testimony<T>& testimony_;
+  std::deque<Witness<T>> witnesses_;
 };
 
-void try_singles(std::span<const Fault> faults, bool rare, Jury& jury, std::vector<Cause>& fitting) {
+template <class T>
+Suspects<T> suspect_singles(std::span<const Fault> faults, bool rare, Jury<T>& jury) {
+  Suspects<T> suspects;
   for (const Fault& fault : faults) {
-    if ((fault.search == Fault::Search::last) == rare && jury.accepts(fault.behaviour()))
-      fitting.push_back({fault.id, fault.fix, fault.behaviour()});
+    if ((fault.search == Fault::Search::last) == rare && jury.admits(fault.behaviour()))
+      suspects.push_back({{fault.id, fault.advice(), fault.behaviour()}});
   }
+  return suspects;
 }
 
-void try_pairs(std::span<const Fault> all, Jury& jury, std::vector<Cause>& fitting) {
+template <class T>
+Suspects<T> suspect_pairs(std::span<const Fault> all, Jury<T>& jury) {
   std::vector<const Fault*> faults;
   for (const Fault& fault : all) {
     if (fault.search == Fault::Search::with_others && (fault.harmless.empty() || !fault.counted))
@@ -80,6 +116,7 @@ void try_pairs(std::span<const Fault> all, Jury& jury, std::vector<Cause>& fitti
   // With the fault that changes the sums in the outer loop, they are computed once for all its partners.
   const auto stage_faults = std::stable_partition(
       faults.begin(), faults.end(), [](const Fault* fault) { return fault->behaviour().sums != SumRule{}; });
+  Suspects<T> suspects;
   for (auto first = faults.begin(); first != faults.end(); ++first) {
     const Behaviour alone = (*first)->behaviour();
     for (auto second = first + 1; second != faults.end(); ++second) {
@@ -90,70 +127,66 @@ void try_pairs(std::span<const Fault> all, Jury& jury, std::vector<Cause>& fitti
         continue;
       Behaviour both = alone;
       (*second)->apply(both);
-      if (jury.accepts(both))
-        fitting.push_back({fmt::format("{}+{}", (*first)->id, (*second)->id),
-                           fmt::format("{} {}", (*first)->fix, (*second)->fix), both});
+      if (jury.admits(both))
+        suspects.push_back(
+            {{fmt::format("{}+{}", (*first)->id, (*second)->id), advice_for_pair(**first, **second), both}});
     }
   }
+  return suspects;
 }
 
-/// The causes that `find` gives for every failure.
-template <class Find>
-std::vector<Cause> common_causes(std::span<const Evidence> failures, Find find) {
-  std::vector<Cause> causes = find(failures[0]);
-  for (const Evidence& evidence : failures.subspan(1)) {
-    if (causes.empty()) break;
-    const std::vector<Cause> here = find(evidence);
-    std::erase_if(causes, [&](const Cause& cause) { return std::find(here.begin(), here.end(), cause) == here.end(); });
-  }
-  return causes;
-}
-
-}  // namespace
-
-std::vector<Cause> diagnose_stream(const Tensor& expected, std::span<const int8_t> stream, const Layout& layout) {
-  std::vector<Cause> causes;
-  const std::vector<int8_t> right = Slots(layout, shape_of(expected)).arrange(expected.data());
-  // Bytes that shift in prove nothing, so an offset must also mend errors elsewhere.
+template <class T>
+Suspects<T> suspect_stream(const Evidence<T>& evidence) {
+  const std::span<const T> stream = evidence.stream;
+  const Shape shape = shape_of(evidence.expected);
+  const std::vector<T> right = Slots(evidence.layout, shape).arrange(evidence.expected.data());
+  // Values that shift in prove nothing, so an offset must also mend errors elsewhere.
   const auto differs_inside = [&](int64_t offset) {
     const int64_t end = std::min(std::ssize(stream), std::ssize(right)) + std::min<int64_t>(offset, 0);
     int64_t count = 0;
     for (int64_t i = std::max<int64_t>(offset, 0); i < end && count < 4; ++i) count += stream[i] != right[i] ? 1 : 0;
     return count >= 4;
   };
-  for (const StreamFault& fault : stream_faults(layout, shape_of(expected))) {
-    if (fault.turns(expected, stream) && (fault.offset == 0 || differs_inside(fault.offset)))
-      causes.push_back({fault.id, fault.fix});
+  Suspects<T> suspects;
+  for (const StreamFault& fault : stream_faults(evidence.layout, shape, sizeof(T))) {
+    const auto fits = [fault](const Evidence<T>& each) { return fault.turns<T>(each.expected, each.stream); };
+    if (fits(evidence) && (fault.offset == 0 || differs_inside(fault.offset)))
+      suspects.push_back({{fault.id, fault.fix}, fits});
   }
+  return suspects;
+}
+
+/// Of the output stage, only the accumulator's width comes before a dump of the sums.
+bool shows_in_sums(const Fault& fault) {
+  const StageRule stage = fault.behaviour().stage;
+  return stage == StageRule{.sum_bits = stage.sum_bits,
+                            .sum_saturates = stage.sum_saturates,
+                            .sum_includes_bias = stage.sum_includes_bias};
+}
+
+}  // namespace
+
+template <class T>
+std::vector<Cause> diagnose_stream(const Model& model, const Layer& layer, const Testimony<T>& testimony) {
+  return Jury<T>(model, layer, testimony).convict(suspect_stream(testimony.failures[0]));
+}
+
+template <class T>
+std::vector<Cause> diagnose(const Model& model, const Layer& layer, const Testimony<T>& testimony) {
+  std::vector<Fault> faults = faults_of(model, layer);
+  if (std::is_same_v<T, int32_t>) std::erase_if(faults, std::not_fn(shows_in_sums));
+  Jury<T> jury(model, layer, testimony);
+  std::vector<Cause> causes = jury.convict(suspect_singles(faults, false, jury));
+  for (const Cause& misplaced : jury.convict(suspect_stream(testimony.failures[0]))) causes.push_back(misplaced);
+  if (causes.empty()) causes = jury.convict(suspect_singles(faults, true, jury));
+  if (causes.empty()) causes = jury.convict(suspect_pairs(faults, jury));
+  for (const Cause& gap : jury.convict(suspect_gaps(layer, testimony.failures[0]))) causes.push_back(gap);
   return causes;
 }
 
-std::vector<Cause> diagnose(const Model& model, const Layer& layer, std::span<const Evidence> failures,
-                            const std::function<std::vector<Evidence>()>& passes) {
-  const std::vector<Fault> faults = faults_of(model, layer);
-  Jury jury(model, layer, failures);
-  std::vector<Cause> fitting;
-  try_singles(faults, false, jury, fitting);
-  const std::vector<Cause> misplaced =
-      common_causes(failures, [](const Evidence& e) { return diagnose_stream(e.expected, e.stream, e.layout); });
-  if (fitting.empty() && misplaced.empty()) try_singles(faults, true, jury, fitting);
-  if (fitting.empty() && misplaced.empty()) try_pairs(faults, jury, fitting);
-  if (fitting.size() > 1 && passes) {
-    const std::vector<Evidence> right = passes();
-    Jury second_jury(model, layer, right);
-    std::vector<Cause> narrowed = fitting;
-    std::erase_if(narrowed, [&](const Cause& candidate) { return !second_jury.accepts(*candidate.behaviour); });
-    // If none is left, the hardware fails only sometimes, and the failures are all there is to go on.
-    if (!narrowed.empty()) fitting = narrowed;
-  }
-  std::vector<Cause> causes;
-  for (const Cause& candidate : fitting) {
-    if (std::find(causes.begin(), causes.end(), candidate) == causes.end()) causes.push_back(candidate);
-  }
-  causes.insert(causes.end(), misplaced.begin(), misplaced.end());
-  for (const Cause& gap : common_causes(failures, [&](const Evidence& e) { return diagnose_gaps(layer, e); }))
-    causes.push_back(gap);
-  return causes;
-}
+template std::vector<Cause> diagnose(const Model&, const Layer&, const Testimony<int8_t>&);
+template std::vector<Cause> diagnose(const Model&, const Layer&, const Testimony<int32_t>&);
+template std::vector<Cause> diagnose_stream(const Model&, const Layer&, const Testimony<int8_t>&);
+template std::vector<Cause> diagnose_stream(const Model&, const Layer&, const Testimony<int32_t>&);
 
 }  // namespace goldvec

@@ -6,16 +6,27 @@
 
 namespace goldvec {
 
-/// Every cause that reproduces all of `failures` exactly; none if the mismatch is unexplained. Two faults at once are
-/// offered only if no single one fits. Where several fit, `passes` is asked for cases that the device got right, and
-/// causes that would have spoilt those are dropped.
-std::vector<Cause> diagnose(const Model& model, const Layer& layer, std::span<const Evidence> failures,
-                            const std::function<std::vector<Evidence>()>& passes = {});
+/// All the cases of one layer.
+template <class T>
+struct Testimony {
+  std::vector<Evidence<T>> failures;  ///< the first few, on which causes are sought
+  /// The rest, passing or failing, which are loaded one at a time.
+  size_t other_count = 0;
+  std::function<Evidence<T>(size_t)> other{};
+};
 
-/// The faults that only move bytes, which can explain a stream of any length.
-std::vector<Cause> diagnose_stream(const Tensor& expected, std::span<const int8_t> stream, const Layout& layout);
+/// Every cause that reproduces every case exactly; none if the mismatch is unexplained. Two faults at once are offered
+/// only if no single one fits.
+template <class T>
+std::vector<Cause> diagnose(const Model& model, const Layer& layer, const Testimony<T>& testimony);
 
-/// Parts of the output that hold something other than this layer's results: unwritten, stale or dropped.
-std::vector<Cause> diagnose_gaps(const Layer& layer, const Evidence& evidence);
+/// The same for the faults that only move values, which can explain a stream of any length.
+template <class T>
+std::vector<Cause> diagnose_stream(const Model& model, const Layer& layer, const Testimony<T>& testimony);
+
+/// Parts of the output that hold something other than this layer's results: unwritten, stale or dropped. The
+/// suspects keep references to both arguments.
+template <class T>
+std::vector<Suspect<T>> suspect_gaps(const Layer& layer, const Evidence<T>& evidence);
 
 }  // namespace goldvec

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "goldvec/golden/diagnose/evidence.hpp"
+
 namespace goldvec {
 namespace {
 
@@ -28,7 +30,9 @@ std::string describe_axis(std::string_view name, std::span<const int64_t> counts
 
 }  // namespace
 
-ErrorMap map_errors(const Tensor& expected, const Tensor& actual, ByteType type) {
+template <class T>
+ErrorMap map_errors(const Hwc<T>& expected, const Hwc<T>& actual, ByteType type) {
+  using Difference = std::conditional_t<sizeof(T) == 1, int, int64_t>;
   ErrorMap errors;
   const Shape shape = errors.shape = shape_of(expected);
   errors.by_channel.resize(shape.channels);
@@ -38,17 +42,17 @@ ErrorMap map_errors(const Tensor& expected, const Tensor& actual, ByteType type)
   errors.heat = make_tensor<int32_t>(heat);
   errors.heat.fill(0);
   for_each_position({shape.height, shape.width, 1}, [&](Position at) {
-    const int8_t* right = expected.data() + shape.index(at);
-    const int8_t* got = actual.data() + shape.index(at);
-    if (std::memcmp(right, got, shape.channels) == 0) return;
+    const T* right = expected.data() + shape.index(at);
+    const T* got = actual.data() + shape.index(at);
+    if (std::memcmp(right, got, shape.channels * sizeof(T)) == 0) return;
     const int first = static_cast<int>(std::mismatch(right, right + shape.channels, got).first - right);
     if (!errors.first || first < errors.first->channel) errors.first = {at.y, at.x, first};
     int wrong = 0;
     int too_high = 0;
-    int largest = errors.largest;
+    auto largest = static_cast<Difference>(errors.largest);
     int64_t* __restrict by_channel = errors.by_channel.data();
     for (int c = 0; c < shape.channels; ++c) {
-      const int difference = type.value(got[c]) - type.value(right[c]);
+      const Difference difference = Difference{number_of(got[c], type)} - number_of(right[c], type);
       wrong += difference != 0 ? 1 : 0;
       too_high += difference > 0 ? 1 : 0;
       by_channel[c] += difference != 0 ? 1 : 0;
@@ -64,6 +68,9 @@ ErrorMap map_errors(const Tensor& expected, const Tensor& actual, ByteType type)
   });
   return errors;
 }
+
+template ErrorMap map_errors(const Tensor&, const Tensor&, ByteType);
+template ErrorMap map_errors(const Accumulators&, const Accumulators&, ByteType);
 
 std::string ranges_of(std::span<const int64_t> counts) {
   constexpr size_t kMostRanges = 6;

@@ -15,7 +15,7 @@ struct ErrorMap {
   int64_t count = 0;
   int64_t too_high = 0;
   int64_t on_border = 0;
-  int largest = 0;  ///< difference
+  int64_t largest = 0;  ///< difference
   std::vector<int64_t> by_channel, by_row, by_column;
   /// Wrong elements per cell of the picture.
   Hwc<int32_t> heat;
@@ -23,7 +23,9 @@ struct ErrorMap {
   std::optional<Position> first;
 };
 
-ErrorMap map_errors(const Tensor& expected, const Tensor& actual, ByteType type);
+/// For outputs or sums.
+template <class T>
+ErrorMap map_errors(const Hwc<T>& expected, const Hwc<T>& actual, ByteType type);
 
 /// The indices whose count is not 0, as in "0-3, 7".
 std::string ranges_of(std::span<const int64_t> counts);

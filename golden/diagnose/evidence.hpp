@@ -6,20 +6,30 @@
 
 namespace goldvec {
 
-/// What a device did with one input of one layer.
+/// What an output buffer may have held before.
+template <class T>
+struct Leftover {
+  /// Of the last case, of the layer before, and of the one before that: two alternating buffers would leave those.
+  static constexpr int kKinds = 3;
+
+  std::string origin{};
+  Hwc<T> tensor{};  ///< empty if there is none of this kind
+};
+
+/// What a device did with one input of one layer. `T` is int8_t for its outputs, and int32_t for its sums.
+template <class T>
 struct Evidence {
   std::vector<Tensor> inputs;
-  Tensor expected;  ///< for those inputs
-  Tensor actual;
+  Hwc<T> expected;  ///< for those inputs
+  Hwc<T> actual;
   Image pixels{};  ///< the case's picture, for layers that read it
 
-  /// The bytes as they came, and the layout that they were said to have.
-  std::vector<int8_t> stream{};
+  /// The values as they came, and the layout that they were said to have.
+  std::vector<T> stream{};
   Layout layout{};
-  /// The output held the complement of the golden bytes before the device ran.
-  Tensor prefill{};
-  /// What the output buffer may have held before: the last case's output, and earlier layers'.
-  std::vector<std::pair<std::string, Tensor>> leftovers{};
+  /// What the output held before the device ran, if that is known.
+  Hwc<T> prefill{};
+  std::function<Leftover<T>(int kind)> leftover{};
 
   Inputs input_pointers() const {
     Inputs pointers;
@@ -35,5 +45,17 @@ struct Cause {
 
   bool operator==(const Cause& other) const { return id == other.id; }
 };
+
+/// A cause that fits one case, and may fit the others.
+template <class T>
+struct Suspect {
+  Cause cause;
+  /// Whether it gives what the device gave, right or wrong. A cause with a behaviour is replayed instead.
+  std::function<bool(const Evidence<T>&)> fits{};
+};
+
+/// The number that an element stands for.
+inline int32_t number_of(int8_t byte, ByteType type) { return type.value(byte); }
+inline int32_t number_of(int32_t sum, ByteType) { return sum; }
 
 }  // namespace goldvec

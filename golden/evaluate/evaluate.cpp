@@ -15,9 +15,10 @@ Rendering evaluate(const Model& model, const Network* real, const fs::path& path
   for (const LabelledPicture& picture : dataset.pictures) files.push_back(picture.file);
   require_distinct({&options.save_detections, 1}, files);
   require_distinct({&options.save_detections, 1}, options.detections);
+  require_replaceable(options.save_detections, FileKind::detections);
   const Predictions predictions = options.detections.empty() ? predict(model, dataset, options.decode, options.shard)
                                                              : read_predictions(options.detections, dataset);
-  if (!options.save_detections.empty()) write_predictions(options.save_detections, dataset, predictions);
+  if (!options.save_detections.empty()) write_predictions(options.save_detections, dataset, predictions, options.shard);
   const Scores real_scores =
       real != nullptr ? score(model, dataset, predict(*real, dataset, options.decode, options.shard)) : Scores{};
   Rendering result = render_scores(score(model, dataset, predictions), real != nullptr ? &real_scores : nullptr);

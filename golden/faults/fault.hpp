@@ -29,6 +29,11 @@ struct Fault {
   bool counted = true;
   /// Why the layer's geometry or constants leave it no effect, if so.
   std::string harmless{};
+  /// The options of `quantize` that give a model which this hardware matches. Empty if there are none.
+  std::vector<std::string> options{};
+
+  /// The fix, with those options as another way.
+  std::string advice() const;
 
   std::string_view family() const { return std::string_view(id).substr(0, id.find(':')); }
   Behaviour behaviour() const {
@@ -37,6 +42,9 @@ struct Fault {
     return result;
   }
 };
+
+/// Options are advised only if they answer both faults.
+std::string advice_for_pair(const Fault& first, const Fault& second);
 
 /// Gathers the faults of one layer.
 struct FaultList {
@@ -47,7 +55,7 @@ struct FaultList {
   /// Adds a fault, and returns it so that the caller may refine it.
   Fault& add(std::string id, std::string fix, std::function<void(Behaviour&)> apply, std::string_view harmless = {});
   /// Adds another way to build the fault that was added last. Coverage does not count it.
-  void add_variant(std::function<void(Behaviour&)> apply);
+  Fault& add_variant(std::function<void(Behaviour&)> apply);
 };
 
 void add_stage_faults(FaultList& list);

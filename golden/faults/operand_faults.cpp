@@ -17,13 +17,14 @@ void add_picture_faults(FaultList& list) {
   }
   const bool letterboxes = list.model.resize == Resize::letterbox;
   const int channels = list.model.input().shape.channels;
-  list.add(
-          letterboxes ? "input:stretch" : "input:letterbox",
-          fmt::format("The hardware's picture was fitted by {0}; use {1}, or quantize with --resize {0}.",
-                      letterboxes ? "stretch" : "letterbox", name_of(list.model.resize)),
-          [](Behaviour& b) { b.sums.input = SumRule::Input::other_resize; },
-          because(channels != 1 && channels != 3, "the input is not a picture"))
-      .search = Fault::Search::alone;
+  const std::string_view other = letterboxes ? "stretch" : "letterbox";
+  Fault& fault = list.add(
+      fmt::format("input:{}", other),
+      fmt::format("The hardware's picture was fitted by {}; use {}.", other, name_of(list.model.resize)),
+      [](Behaviour& b) { b.sums.input = SumRule::Input::other_resize; },
+      because(channels != 1 && channels != 3, "the input is not a picture"));
+  fault.search = Fault::Search::alone;
+  fault.options = {fmt::format("--resize {}", other)};
 }
 
 /// Whether two adjacent products of unsigned bytes and these weights can leave 16 bits.

@@ -33,16 +33,38 @@ const Accumulators& Replay::sums(const SumRule& rule) {
   return right_sums_;
 }
 
+int32_t Replay::sampled_sum(const SumRule& rule, size_t index) {
+  if (rule == SumRule{} && layer_.op->accumulates()) return sums().flat(index);
+  if (sampled_.rule != rule) sampled_ = {rule};
+  for (const auto& [known, value] : sampled_.samples) {
+    if (known == index) return value;
+  }
+  return sampled_.samples.emplace_back(index, FaultySums(layer_, stimulus_, rule).at(layer_.shape.position(index)))
+      .second;
+}
+
+int32_t Replay::held_sum(const StageRule& rule, size_t index, int32_t sum) const {
+  if (rule.sum_bits == 0) return sum;
+  const int64_t bias = rule.sum_includes_bias ? layer_.stage.bias[index % layer_.shape.channels] : 0;
+  return static_cast<int32_t>(rule.narrowed(sum + bias) - bias);
+}
+
+int32_t Replay::sum_at(const Behaviour& behaviour, size_t index) {
+  return held_sum(behaviour.stage, index, sampled_sum(behaviour.sums, index));
+}
+
+std::vector<size_t> Replay::differences(const Behaviour& behaviour, const Accumulators& other, size_t limit) {
+  const Accumulators& values = sums(behaviour.sums);
+  std::vector<size_t> found;
+  for (size_t i = 0; i < other.size() && found.size() < limit; ++i) {
+    if (held_sum(behaviour.stage, i, values.flat(i)) != other.flat(i)) found.push_back(i);
+  }
+  return found;
+}
+
 int8_t Replay::at(const Behaviour& behaviour, size_t index) {
   const Position position = layer_.shape.position(index);
-  const auto sum = [&] {
-    if (behaviour.sums == SumRule{} && layer_.op->accumulates()) return sums().flat(index);
-    if (sampled_.rule != behaviour.sums) sampled_ = {behaviour.sums};
-    for (const auto& [known, value] : sampled_.samples) {
-      if (known == index) return value;
-    }
-    return sampled_.samples.emplace_back(index, FaultySums(layer_, stimulus_, behaviour.sums).at(position)).second;
-  }();
+  const int32_t sum = sampled_sum(behaviour.sums, index);
   return layer_.op->accumulates() ? FaultyStage(layer_.stage, position.channel, behaviour.stage)(sum).byte
                                   : behaviour.stage.with_stuck_bits(static_cast<int8_t>(sum));
 }

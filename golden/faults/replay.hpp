@@ -20,10 +20,17 @@ class Replay {
   /// Up to `limit` indices at which the output differs from `other`; none only if it is the same everywhere.
   std::vector<size_t> differences(const Behaviour& behaviour, const Tensor& other, size_t limit);
 
+  /// Those two for the accumulators, as a register of the behaviour's width holds them.
+  int32_t sum_at(const Behaviour& behaviour, size_t index);
+  std::vector<size_t> differences(const Behaviour& behaviour, const Accumulators& other, size_t limit);
+
   /// Accumulators, or the values moved.
   const Accumulators& sums(const SumRule& rule = {});
 
  private:
+  int32_t sampled_sum(const SumRule& rule, size_t index);
+  int32_t held_sum(const StageRule& rule, size_t index, int32_t sum) const;
+
   struct Known {
     SumRule rule;
     std::vector<std::pair<size_t, int32_t>> samples{};

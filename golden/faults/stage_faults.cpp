@@ -10,26 +10,51 @@ std::string rule_names(Rounding rule) {
                      aie_name(rule));
 }
 
+using Options = std::vector<std::string>;
+
+/// For a file that was already quantized, any option of the arithmetic replaces all of its rules.
+Options rule_options(const FaultList& list, Rounding rounding, Overflow overflow) {
+  const OutputStage& stage = list.layer.stage;
+  const bool names_all = list.model.has_quantized_source();
+  if (names_all && stage.product != Product::exact) return {};
+  Options options;
+  if (names_all || rounding != stage.rounding) options.push_back(fmt::format("--rounding {}", name_of(rounding)));
+  if (overflow != stage.overflow || (names_all && overflow != Overflow::saturate))
+    options.push_back(fmt::format("--overflow {}", name_of(overflow)));
+  return options;
+}
+
+/// For options that only a float network takes.
+Options unless_quantized(const FaultList& list, Options options) {
+  return list.model.has_quantized_source() ? Options{} : std::move(options);
+}
+
+std::string slope_option(int32_t numerator, int bits) {
+  return fmt::format("--leaky-slope {}", std::ldexp(numerator, -bits));
+}
+
 void add_rounding_faults(FaultList& list) {
   const OutputStage& stage = list.layer.stage;
   for (const Rounding rule : all_values<Rounding>()) {
     if (rule == stage.rounding) continue;
     list.add(fmt::format("rounding:{}", name_of(rule)),
-             fmt::format("The hardware rounds by {}; make it {}, or quantize with --rounding {}.", rule_names(rule),
-                         rule_names(stage.rounding), name_of(rule)),
-             [=](Behaviour& b) { b.stage.rounding = rule; });
+             fmt::format("The hardware rounds by {}; make it {}.", rule_names(rule), rule_names(stage.rounding)),
+             [=](Behaviour& b) { b.stage.rounding = rule; })
+        .options = rule_options(list, rule, stage.overflow);
   }
   if (stage.product != Product::exact) {
-    list.add(
-        "single_rounding",
-        fmt::format("The hardware keeps the whole product and rounds once; round it first, as {} does, or quantize "
-                    "with --arithmetic {}.",
-                    name_of(stage.product), stage.product == Product::gemmlowp ? "tflite_single" : "scaled"),
-        [](Behaviour& b) { b.stage.product = Product::exact; });
-    list.add_variant([](Behaviour& b) {
-      b.stage.product = Product::exact;
-      b.stage.rounding = Rounding::half_up;
-    });
+    const std::string arithmetic =
+        stage.product == Product::gemmlowp ? "--arithmetic tflite_single" : "--arithmetic scaled";
+    list.add("single_rounding",
+             fmt::format("The hardware keeps the whole product and rounds once; round it first, as {} does.",
+                         name_of(stage.product)),
+             [](Behaviour& b) {
+               b.stage.product = Product::exact;
+               b.stage.rounding = Rounding::half_up;
+             })
+        .options = {arithmetic};
+    list.add_variant([](Behaviour& b) { b.stage.product = Product::exact; }).options = {
+        arithmetic, fmt::format("--rounding {}", name_of(stage.rounding))};
   }
   list.add("double_rounding:gemmlowp",
            "The hardware rounds after the multiplier and again after the shift, as gemmlowp does; keep the whole "
@@ -58,9 +83,9 @@ void add_width_faults(FaultList& list) {
   for (const Overflow rule : all_values<Overflow>()) {
     if (rule == stage.overflow) continue;
     list.add(fmt::format("overflow:{}", name_of(rule)),
-             fmt::format("The hardware's overflow rule is {0}; make it {1}, or quantize with --overflow {0}.",
-                         name_of(rule), name_of(stage.overflow)),
-             [=](Behaviour& b) { b.stage.overflow = rule; });
+             fmt::format("The hardware's overflow rule is {}; make it {}.", name_of(rule), name_of(stage.overflow)),
+             [=](Behaviour& b) { b.stage.overflow = rule; })
+        .options = rule_options(list, stage.rounding, rule);
   }
   const int needed = accumulator_bits(accumulator_bounds(list.model, list.layer));
   // With its bias, a sum may need more bits than the products do.
@@ -96,15 +121,14 @@ void add_bias_faults(FaultList& list) {
   const auto place = [](StageRule::Bias bias) { return [=](Behaviour& b) { b.stage.bias = bias; }; };
   list.add("bias:missing", "The hardware adds no bias; load it and add it.", place(missing));
   if (list.layer.stage.bias_place == Place::after) {
-    list.add("bias:before_shift",
-             "The hardware adds the bias before the shift; add it after, or quantize with --bias before.",
-             place(before_shift));
+    list.add("bias:before_shift", "The hardware adds the bias before the shift; add it after.", place(before_shift))
+        .options = {"--bias before", "--activation after"};
     return;
   }
-  list.add("bias:after_shift",
-           "The hardware adds the bias after the shift; add it to the sum first, or quantize with --bias after.",
-           place(after_shift));
-  list.add_variant(place(after_activation));
+  list.add("bias:after_shift", "The hardware adds the bias after the shift; add it to the sum first.",
+           place(after_shift))
+      .options = unless_quantized(list, {"--bias after"});
+  list.add_variant(place(after_activation)).options = {};
   list.add_variant(place(shifted_apart));
 }
 
@@ -119,12 +143,12 @@ void add_activation_faults(FaultList& list) {
     const auto slope = [=](std::optional<Rounding> folded) {
       return [=](Behaviour& b) { b.stage.slope = {numerator, bits, folded}; };
     };
-    list.add(fmt::format("leaky_slope:{}", name),
-             fmt::format("The hardware multiplies negative sums by {}; use the layer's negative multiplier, or "
-                         "quantize with --leaky-slope {}.",
-                         name, std::ldexp(numerator, -bits)),
-             slope({}))
-        .counted = numerator <= 1 || numerator == 13;
+    Fault& fault =
+        list.add(fmt::format("leaky_slope:{}", name),
+                 fmt::format("The hardware multiplies negative sums by {}; use the layer's negative multiplier.", name),
+                 slope({}));
+    fault.counted = numerator <= 1 || numerator == 13;
+    if (stage.activation == Activation::leaky) fault.options = unless_quantized(list, {slope_option(numerator, bits)});
     for (const Rounding folded : {Rounding::floor, Rounding::half_up, Rounding::half_even}) {
       if (bits > 0 && stage.negative_shift == 0) list.add_variant(slope(folded));
     }
@@ -136,15 +160,16 @@ void add_activation_faults(FaultList& list) {
   if (!leaks) return;
   const auto order = [](StageRule::Order value) { return [=](Behaviour& b) { b.stage.order = value; }; };
   if (stage.activation_place == Place::before) {
-    list.add(
-        "order:activation_after_shift",
-        "The hardware rounds and then applies the activation; apply it first, or quantize with --activation after.",
-        order(activation_after_shift));
+    list.add("order:activation_after_shift", "The hardware rounds and then applies the activation; apply it first.",
+             order(activation_after_shift))
+        .options = unless_quantized(list, {"--activation after"});
   } else {
-    list.add(
-        "order:activation_before_shift",
-        "The hardware applies the activation before it rounds; apply it after, or quantize with --activation before.",
-        order(activation_before_shift));
+    Fault& fault = list.add("order:activation_before_shift",
+                            "The hardware applies the activation before it rounds; apply it after.",
+                            order(activation_before_shift));
+    // The early activation would otherwise get the network's own slope, and not the hardware's few bits of it.
+    const auto [numerator, bits] = late_slope_of(stage, 0);
+    if (stage.bias_place == Place::before) fault.options = {"--activation before", slope_option(numerator, bits)};
   }
   list.add("order:activation_after_overflow",
            "The hardware cuts the result to a byte before the activation; apply the activation at full width.",

@@ -7,6 +7,23 @@
 
 namespace goldvec {
 
+int64_t StageRule::narrowed(int64_t sum) const {
+  const int64_t limit = int64_t{1} << (sum_bits - 1);
+  return sum_saturates ? std::clamp(sum, -limit, limit - 1) : sign_extend(sum, sum_bits);
+}
+
+std::pair<int32_t, int> late_slope_of(const OutputStage& stage, int channel) {
+  const int32_t negative = stage.negative_multiplier[channel];
+  if (stage.activation_place == Place::after) return {negative, stage.negative_shift};
+  const double slope =
+      std::min(std::ldexp(negative, -stage.negative_shift) / std::max(1, stage.multiplier[channel]), 1.0);
+  // A slope that the user gave may have more bits than goldvec's own.
+  const double numerator = std::ldexp(slope, kMostSlopeBits);
+  if (numerator != std::floor(numerator) || numerator == 0) return to_slope(slope);
+  const int spare_bits = std::countr_zero(static_cast<uint32_t>(numerator));
+  return {static_cast<int32_t>(numerator) >> spare_bits, kMostSlopeBits - spare_bits};
+}
+
 FaultyStage::FaultyStage(const OutputStage& stage, int channel, const StageRule& rule)
     : stage_(&stage),
       channel_(channel),
@@ -33,9 +50,8 @@ FaultyStage::FaultyStage(const OutputStage& stage, int channel, const StageRule&
                                    : times_slope(late_slope_);
   } else if (stored_early) {
     negative_ = {stage.negative_multiplier[c], std::min(62, positive_.shift + stage.negative_shift)};
-    const double slope =
-        std::ldexp(stage.negative_multiplier[c], -stage.negative_shift) / std::max(1, stage.multiplier[c]);
-    const auto [numerator, bits] = to_slope(std::min(slope, 1.0));
+    const bool needs_slope = rule.order != as_stored || (rule.bias != in_place && rule.bias != missing);
+    const auto [numerator, bits] = needs_slope ? late_slope_of(stage, c) : std::pair{0, 0};
     late_slope_ = {numerator, bits};
   } else {
     late_slope_ = {stage.negative_multiplier[c], stage.negative_shift};
@@ -83,9 +99,7 @@ FaultyStage::Result FaultyStage::operator()(int64_t accumulator) const {
   int64_t wraps = 0;
   if (rule_.sum_bits != 0) {
     const int64_t wide = rule_.sum_includes_bias ? sum : accumulator;
-    const int64_t limit = int64_t{1} << (rule_.sum_bits - 1);
-    const int64_t narrow =
-        rule_.sum_saturates ? std::clamp(wide, -limit, limit - 1) : sign_extend(wide, rule_.sum_bits);
+    const int64_t narrow = rule_.narrowed(wide);
     wraps = rule_.sum_saturates ? 0 : wide - narrow;
     sum += narrow - wide;
   }

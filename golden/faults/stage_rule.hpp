@@ -55,8 +55,13 @@ struct StageRule {
   uint8_t stuck_low = 0;
 
   bool operator==(const StageRule&) const = default;
+  /// `sum` in a register of `sum_bits`.
+  int64_t narrowed(int64_t sum) const;
   int8_t with_stuck_bits(int8_t byte) const { return static_cast<int8_t>((byte | stuck_high) & ~stuck_low); }
 };
+
+/// The leaky slope, as a numerator and a shift, with which hardware would apply the activation after its shift.
+std::pair<int32_t, int> late_slope_of(const OutputStage& stage, int channel);
 
 /// One channel of an output stage under a rule.
 class FaultyStage {

@@ -9,14 +9,15 @@ namespace goldvec {
 int64_t StreamFault::slot(const Slots& slots, Shape shape, Position at) const {
   const size_t pixel =
       transposed ? static_cast<size_t>(at.x) * shape.height + at.y : static_cast<size_t>(at.y) * shape.width + at.x;
-  return static_cast<int64_t>(slots.of(pixel, at.channel) ^ (reversed_bytes - 1)) + offset;
+  return static_cast<int64_t>(slots.of(pixel, at.channel) ^ (reversed_lanes - 1)) + offset;
 }
 
-bool StreamFault::turns(const Tensor& expected, std::span<const int8_t> stream) const {
+template <class T>
+bool StreamFault::turns(const Hwc<T>& expected, std::span<const T> stream) const {
   const Shape shape = shape_of(expected);
   const Slots slots(layout, shape);
   const auto size = static_cast<int64_t>(slots.count());
-  if (std::ssize(stream) != size && std::ssize(stream) != round_up<int64_t>(size, reversed_bytes) + offset)
+  if (std::ssize(stream) != size && std::ssize(stream) != round_up<int64_t>(size, reversed_lanes) + offset)
     return false;
   const auto agrees = [&](Position at) {
     const int64_t place = slot(slots, shape, at);
@@ -31,7 +32,10 @@ bool StreamFault::turns(const Tensor& expected, std::span<const int8_t> stream) 
   return all;
 }
 
-std::vector<StreamFault> stream_faults(const Layout& layout, Shape shape) {
+template bool StreamFault::turns(const Tensor&, std::span<const int8_t>) const;
+template bool StreamFault::turns(const Accumulators&, std::span<const int32_t>) const;
+
+std::vector<StreamFault> stream_faults(const Layout& layout, Shape shape, int element_bytes) {
   std::vector<StreamFault> faults;
   std::vector<Layout> orders{layout};
   const auto same_order = [&](const Layout& a, const Layout& b) {
@@ -56,17 +60,18 @@ std::vector<StreamFault> stream_faults(const Layout& layout, Shape shape) {
         fmt::format("The values are right but in {0} order, not {1}; give --layout {0}, or reorder them.", order.name(),
                     layout.name());
     if (order != layout) faults.push_back({.id = id, .fix = fix, .layout = order, .counted = order.name() == "hwc"});
-    for (const int bytes : {2, 4, 8, 16, 32, 64}) {
+    for (const int lanes : {2, 4, 8, 16, 32, 64}) {
+      const int bytes = lanes * element_bytes;
       const std::string swap_id = fmt::format("byte_order:{}", 8 * bytes);
       const std::string swap_fix = fmt::format(
-          "The bytes of each {0}-bit word are reversed; give --bus-bits {0} and the other --byte-order, or swap the "
+          "The values in each {0}-bit word are reversed; give --bus-bits {0} and the other --byte-order, or swap the "
           "lanes.",
           8 * bytes);
-      if (2 * static_cast<size_t>(bytes) > shape.size()) break;
+      if (2 * static_cast<size_t>(lanes) > shape.size()) break;
       faults.push_back({.id = order == layout ? swap_id : fmt::format("{}+{}", id, swap_id),
                         .fix = order == layout ? swap_fix : fmt::format("{} {}", fix, swap_fix),
                         .layout = order,
-                        .reversed_bytes = bytes,
+                        .reversed_lanes = lanes,
                         .counted = order == layout && bytes == 4});
     }
   }

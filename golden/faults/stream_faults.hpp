@@ -10,7 +10,7 @@ struct StreamFault {
   std::string fix;
   Layout layout;            ///< the order that the hardware writes
   bool transposed = false;  ///< rows and columns exchanged
-  int reversed_bytes = 1;   ///< within words of this many
+  int reversed_lanes = 1;   ///< within words of this many
   int64_t offset = 0;       ///< how late the stream is
   bool counted = false;     ///< by coverage
 
@@ -18,10 +18,11 @@ struct StreamFault {
   int64_t slot(const Slots& slots, Shape shape, Position at) const;
 
   /// Whether a stream with this fault could be `stream`.
-  bool turns(const Tensor& expected, std::span<const int8_t> stream) const;
+  template <class T>
+  bool turns(const Hwc<T>& expected, std::span<const T> stream) const;
 };
 
 /// For a stream that should be in `layout`.
-std::vector<StreamFault> stream_faults(const Layout& layout, Shape shape);
+std::vector<StreamFault> stream_faults(const Layout& layout, Shape shape, int element_bytes = 1);
 
 }  // namespace goldvec

@@ -16,7 +16,12 @@ struct GenerateOptions {
   Shard shard{};
 };
 
-/// Writes the model and one case per input. Returns the number of cases.
-size_t generate(const Model& model, const Samples& inputs, const GenerateOptions& options, const fs::path& output);
+struct Generated {
+  size_t cases = 0;
+  std::vector<std::string> notes{};  ///< on inputs that clip, and on vectors that could hardly fail
+};
+
+/// Writes the model and one case per input.
+Generated generate(const Model& model, const Samples& inputs, const GenerateOptions& options, const fs::path& output);
 
 }  // namespace goldvec

@@ -8,8 +8,9 @@ namespace goldvec {
 
 Loaded make_model(const Recipe& recipe, const fs::path& output) {
   const NetworkSource& source = recipe.source;
-  const auto calibration = [&](Shape shape, AxisOrder order) {
-    Samples samples = read_inputs(recipe.calibration, {shape, order});
+  const auto calibration = [&](InputSpec spec) {
+    spec.stated = recipe.input_as;
+    Samples samples = read_inputs(recipe.calibration, spec);
     require_distinct({&output, 1}, samples.sources);
     return samples;
   };
@@ -18,7 +19,9 @@ Loaded make_model(const Recipe& recipe, const fs::path& output) {
   Loaded loaded =
       load_network(source, recipe.has_arithmetic ? std::optional(recipe.arithmetic) : std::nullopt, calibration);
   if (const std::optional<Network>& network = loaded.network) {
-    loaded.model = quantize(*network, calibration(network->input().shape, network->intake.order), recipe);
+    const Samples samples = calibration(InputSpec::of(*network));
+    require_vector_output(output);
+    loaded.model = quantize(*network, samples, recipe, &loaded.notes);
     if (recipe.calibration.empty() && !network->has_random_weights())
       loaded.notes.emplace_back(
           "The ranges come from generated pictures. For accuracy, give real inputs with --calibrate.");

@@ -7,6 +7,7 @@ namespace goldvec {
 struct Recipe : QuantizeOptions {
   NetworkSource source;
   std::vector<fs::path> calibration;
+  std::optional<InputAs> input_as;
   /// Whether the user chose the arithmetic. If not, a quantized file keeps its own.
   bool has_arithmetic = false;
 };

@@ -91,13 +91,13 @@ std::vector<Question> probe_questions() {
 }
 
 /// A rule, and the answers that built it.
-using Reading = std::pair<StageRule, std::vector<const Answer*>>;
+using Guess = std::pair<StageRule, std::vector<const Answer*>>;
 
-std::vector<Reading> extend(std::span<const Reading> readings, const Question& question) {
-  std::vector<Reading> extended;
-  for (const Reading& reading : readings) {
+std::vector<Guess> extend(std::span<const Guess> guesses, const Question& question) {
+  std::vector<Guess> extended;
+  for (const Guess& guess : guesses) {
     for (const Answer& answer : question.answers) {
-      auto& [rule, answers] = extended.emplace_back(reading);
+      auto& [rule, answers] = extended.emplace_back(guess);
       answer.apply(rule);
       answers.push_back(&answer);
     }
@@ -136,45 +136,60 @@ ProbeResult read_probe(const VectorFile& vectors, const fs::path& path, const Du
   const Model& model = vectors.model();
   require(model.name == kProbeName && model.size() == 3, "{}: these are not the vectors of `goldvec probe -o`",
           vectors.path().string());
-  const Dump dump(vectors, path, options);
+  DumpOptions of_outputs = options;
+  of_outputs.read_as.push_back(ReadAs::outputs);
+  const Dump dump(vectors, path, of_outputs);
   const Case item = vectors.read_case(0);
   const std::vector<Question> questions = probe_questions();
-  std::vector<Reading> readings(1);
+  std::vector<Guess> guesses(1);
   size_t asked = 0;
+  Verdict verdict{.is_partial = options.partial};
+  std::vector<std::string> notes = dump.notes();
+  if (!dump.unused().empty()) notes.push_back(fmt::format("Not used: {}.", some_of(dump.unused())));
   for (const int index : {1, 2}) {
-    const std::optional<Values> values = dump.read(0, index);
-    if (!values) continue;
+    if (!dump.is_due(0, index)) continue;
     const Layer& layer = model.layers[index];
-    const Observed observed = interpret(*values, dump.layout(), item.tensors[index], layer.quantization);
+    const auto is_answer = [&](const Dump::Part& part) { return part.layer == index && !part.is_of_sums; };
+    const auto part = std::find_if(dump.parts().begin(), dump.parts().end(), is_answer);
+    if (part == dump.parts().end()) {
+      ++verdict.not_compared;
+      notes.push_back(
+          fmt::format("The dump lacks {}{}.", layer.name, options.partial ? "" : " (--partial allows that)"));
+      continue;
+    }
+    const ReadPart read = read_part(dump, *part, {[&](size_t) -> const Tensor& { return item.tensors[index]; }});
+    const Observed<int8_t>& observed = *read.cases[0].output;
     if (observed.defect) reject("{}: {}: {}", path.string(), layer.name, observed.defect->message);
+    ++verdict.matched;
     for (; asked < questions.size() && questions[asked].layer <= index; ++asked)
-      readings = extend(readings, questions[asked]);
+      guesses = extend(guesses, questions[asked]);
     Replay replay(model, layer, inputs_of(layer, item.tensors), item.pixels);
-    std::erase_if(readings, [&](const Reading& reading) {
-      return !replay.differences({{}, reading.first}, observed.tensor, 1).empty();
+    std::erase_if(guesses, [&](const Guess& guess) {
+      return !replay.differences({{}, guess.first}, observed.tensor, 1).empty();
     });
   }
   require(asked > 0, "{}: the dump holds neither probe layer", path.string());
-  if (readings.empty())
+  if (guesses.empty())
     return {{"No known arithmetic gives these answers. `goldvec compare` shows where they differ from the default.\n",
-             {{"identified", false}}}};
+             {{"passed", false}, {"identified", false}, {"notes", notes}}}};
 
   Table table({"property", "the device's"});
-  Json json{{"identified", true}};
+  Json json{{"passed", verdict.passed()}, {"identified", true}, {"notes", notes}};
   std::vector<std::string> flags;
   for (size_t i = 0; i < questions.size(); ++i) {
     std::set<std::string> values;
-    for (size_t k = 0; i < asked && k < readings.size(); ++k) values.insert(readings[k].second[i]->value);
+    for (size_t k = 0; i < asked && k < guesses.size(); ++k) values.insert(guesses[k].second[i]->value);
     table.add({questions[i].name, values.empty() ? "not probed" : fmt::format("{}", fmt::join(values, " or "))});
     json[questions[i].name] = values.empty() ? Json() : Json(fmt::format("{}", fmt::join(values, "|")));
-    if (!values.empty()) flags.push_back(readings[0].second[i]->option);
+    if (!values.empty()) flags.push_back(guesses[0].second[i]->option);
   }
-  const bool describable = std::count(flags.begin(), flags.end(), "") == 0;
+  const auto has_flag = [&](std::string_view flag) { return std::count(flags.begin(), flags.end(), flag) > 0; };
+  const bool describable = !has_flag("") && !(has_flag("--bias after") && has_flag("--activation before"));
   json["options"] = describable ? Json(fmt::format("{}", fmt::join(flags, " "))) : Json();
   return {{table.text() + (describable ? fmt::format("\nTo match it: goldvec quantize ... {}\n", fmt::join(flags, " "))
                                        : "\n`goldvec quantize` has no options for this arithmetic.\n"),
            json},
-          true};
+          verdict.passed()};
 }
 
 }  // namespace goldvec

@@ -11,10 +11,11 @@ void write_probe(const fs::path& output);
 
 struct ProbeResult {
   Rendering rendering;
-  bool identified = false;
+  bool passed = false;
 };
 
-/// Reads a device's answers to those vectors. The leaky layer's may be missing.
+/// Reads a device's answers to those vectors. It passes if they identify the arithmetic, and none that is due is
+/// missing.
 ProbeResult read_probe(const VectorFile& vectors, const fs::path& dump, const DumpOptions& options);
 
 }  // namespace goldvec

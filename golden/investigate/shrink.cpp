@@ -1,6 +1,6 @@
 #include "goldvec/golden/investigate/shrink.hpp"
 
-#include "goldvec/golden/check/judge.hpp"
+#include "goldvec/golden/check/observed.hpp"
 #include "goldvec/golden/faults/replay.hpp"
 #include "goldvec/golden/investigate/crop.hpp"
 #include "goldvec/sim/support/integers.hpp"
@@ -20,7 +20,7 @@ Oracle ask_target(const Target& target) {
     Tensor actual = complement(expected);
     try {
       target.prepare(part.model, part.layer())(part.inputs(), actual);
-    } catch (const std::logic_error&) {
+    } catch (const Violation&) {
       return kEnoughErrors;
     }
     return std::min(map_errors(expected, actual, {}).count, kEnoughErrors);

@@ -33,7 +33,7 @@ std::string to_svg(const Chart& chart) {
   Axis across{chart.categories.empty()};
   Axis up = across;
   if (!up.logarithmic) up.include(0);
-  for (const Series& series : chart.series) {
+  for (const Curve& series : chart.series) {
     for (const auto& [x, y] : series.points) {
       across.include(x);
       up.include(y);

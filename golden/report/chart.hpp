@@ -5,14 +5,14 @@
 
 namespace goldvec {
 
-struct Series {
+struct Curve {
   std::string name;
   std::vector<std::pair<double, double>> points;
 };
 
 struct Chart {
   std::string x_title, y_title;
-  std::vector<Series> series{};
+  std::vector<Curve> series{};
   /// If given, x counts these from 0. Otherwise both axes are logarithmic.
   std::vector<std::string> categories{};
 };

@@ -20,8 +20,14 @@ struct ReportFiles {
   fs::path html;
 };
 
-/// Neither may replace one of `inputs`.
-void write_reports(const Report& report, const ReportFiles& files, std::span<const fs::path> inputs);
+/// Deletes the reports of an earlier run. A check calls this first, so that one which ends in an error leaves no old
+/// pass behind. Any other kind of file stays.
+void discard_reports(const ReportFiles& files);
+
+void write_reports(const Report& report, const ReportFiles& files);
+
+/// The report's own, and one each on what was absent, not used or skipped.
+std::vector<std::string> notes_of(const Report& report);
 
 /// The verdict, in one line.
 std::string verdict(const Report& report);

@@ -130,7 +130,7 @@ Chart lare_chart(const versal::Design& design, versal::Strategy strategy) {
     const auto coordinates = [](const versal::FabricPoint& point) {
       return std::pair(point.interval / kCyclesPerNs, static_cast<double>(point.dsps));
     };
-    Series& curve = chart.series.emplace_back(Series{name, {}});
+    Curve& curve = chart.series.emplace_back(Curve{name, {}});
     for (const versal::FabricPoint& point : versal::fabric_points(layer.whole, strategy))
       curve.points.push_back(coordinates(point));
     if (const auto lare = lare_of(design, layer, strategy))

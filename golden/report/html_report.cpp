@@ -9,7 +9,7 @@ body { font: 15px/1.45 system-ui, sans-serif; max-width: 62em; margin: 2em auto;
 table { border-collapse: collapse; width: 100% }
 th, td { text-align: left; padding: .2em .7em; border-bottom: 1px solid #ddd }
 .number { text-align: right; font-variant-numeric: tabular-nums }
-.pass { color: #17692e } .fail { color: #b3001b; font-weight: 600 } .inherited { color: #8a5a00 } .host, .absent { color: #666 }
+.pass { color: #17692e } .fail { color: #b3001b; font-weight: 600 } .inherited { color: #8a5a00 } .host, .absent, .refused { color: #666 }
 section { margin: 1.5em 0 } section p { margin: .2em 0; white-space: pre-wrap }
 figure { display: inline-block; vertical-align: top; margin: .8em 1.5em 0 0 } figcaption { color: #666; font-size: 13px }
 svg { display: block; background: #f1f3f5; outline: 1px solid #ccc; fill: #d00000; shape-rendering: crispEdges }
@@ -51,6 +51,7 @@ std::string layer_section(const LayerResult& layer) {
 std::string html_report(const Report& report) {
   std::string rows;
   std::string own;
+  for (const std::string& note : notes_of(report)) own += fmt::format("<p>{}</p>\n", escape_markup(note));
   std::string inherited;
   for (const LayerResult& layer : report.layers) {
     const bool wrong = layer.status == Status::fail || layer.status == Status::inherited;

@@ -7,7 +7,7 @@ namespace goldvec::rtl {
 
 template <class... Args>
 [[noreturn]] void violation(fmt::format_string<Args...> format, Args&&... args) {
-  throw std::logic_error(fmt::format(format, std::forward<Args>(args)...));
+  throw Violation(fmt::format(format, std::forward<Args>(args)...));
 }
 
 /// Watches a channel that the design drives: once VALID is high, it and the payload must stay until READY.

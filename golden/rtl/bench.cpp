@@ -40,7 +40,7 @@ Bench::Bench(const Design& design, Wiring wiring, const Conditions& conditions)
   reset_.set(!wiring_.reset_is_low);
   try {
     simulation_.evaluate();
-  } catch (const std::logic_error& failure) {
+  } catch (const Violation& failure) {
     // Its initial blocks failed, as for want of a memory file.
     reject("{}", failure.what());
   }
@@ -51,7 +51,7 @@ auto Bench::timed(Action action) {
   try {
     reset_once();
     return action();
-  } catch (const std::logic_error& broken) {
+  } catch (const Violation& broken) {
     violation("{} (at cycle {})", broken.what(), cycle_);
   }
 }

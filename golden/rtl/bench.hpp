@@ -28,7 +28,7 @@ struct Conditions {
   std::optional<double> ddr_beats_per_cycle{};
 };
 
-/// A design in a test bench. All that it does wrong throws std::logic_error, after which the bench is of no more use.
+/// A design in a test bench. All that it does wrong throws Violation, after which the bench is of no more use.
 class Bench {
  public:
   /// Rejects a design that lacks a port.

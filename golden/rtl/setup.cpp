@@ -37,11 +37,11 @@ Conditions Setup::conditions_for(const Tensor& input) const {
 
 void Setup::run(std::unique_ptr<Bench>& bench, int layer, const std::function<void()>& use) const {
   std::optional<PendingFile> file;
-  if (layer == recorded_layer) bench->record(file.emplace(waveform).path());
+  if (layer == recorded_layer) bench->record(file.emplace(waveform, FileKind::waveform).path());
   std::exception_ptr broken;
   try {
     use();
-  } catch (const std::logic_error&) {
+  } catch (const Violation&) {
     broken = std::current_exception();
   }
   if (broken || file) bench.reset();

@@ -96,7 +96,7 @@ Port Simulation::wire(std::string_view name, Direction direction) const {
 
 void Simulation::evaluate() {
   if (const char* failure = design_.entries_->evaluate(instance_.get()))
-    throw std::logic_error(fmt::format("the design stopped the simulation: {}", failure));
+    throw Violation(fmt::format("the design stopped the simulation: {}", failure));
 }
 
 void Simulation::record(const fs::path& path) {

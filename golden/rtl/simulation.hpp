@@ -5,6 +5,7 @@
 
 #include "goldvec/golden/rtl/shim/entries.hpp"
 #include "goldvec/golden/rtl/verilate.hpp"
+#include "goldvec/golden/rtl/violation.hpp"
 
 namespace goldvec::rtl {
 
@@ -64,7 +65,7 @@ class Simulation {
   /// The same, for one that must be a single bit.
   Port wire(std::string_view name, Direction direction) const;
 
-  /// Lets the design answer its inputs. If it stops the simulation, this throws std::logic_error.
+  /// Lets the design answer its inputs. If it stops the simulation, this throws Violation.
   void evaluate();
   /// Writes every later evaluation to an FST file, which is complete once the simulation is gone.
   void record(const fs::path& path);

@@ -85,9 +85,9 @@ class GemmRun {
         run_tile(mmul_, type_.is_signed, layer_.stage.type.is_signed,
                  {a.data(), b.data(), gemm_.slice, column == 0 ? nullptr : &west, last ? nullptr : &east,
                   constants.data(), gemm_.stage, out.data()});
-        if (!arriving.empty()) throw std::logic_error("data was left in a cascade");
-      } catch (const std::logic_error& violation) {
-        throw std::logic_error(fmt::format("{}: {}", tile_name(column, row), violation.what()));
+        if (!arriving.empty()) aie::host::refuse("data was left in a cascade");
+      } catch (const aie::host::Violation& violation) {
+        throw Violation(fmt::format("{}: {}", tile_name(column, row), violation.what()));
       }
       if (!last && wrong_.empty() && !partial_sums_agree(cascade, column, leaving))
         wrong_ = tile_name(column, row) + " is the first to pass wrong partial sums east";

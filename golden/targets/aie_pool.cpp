@@ -28,8 +28,12 @@ void pool_rectangle(const Layer& layer, compiler::Tile area, int first_channel, 
   aie::host::tile = {};
   adf::input_buffer<Pixel> pixels(in);
   adf::output_buffer<Pixel> bytes(out);
-  aie_ml::max_pool(pixels, bytes,
-                   {area.rows, area.columns, y.size, x.size, y.stride, x.stride, cells.width * kPoolChannels});
+  try {
+    aie_ml::max_pool(pixels, bytes,
+                     {area.rows, area.columns, y.size, x.size, y.stride, x.stride, cells.width * kPoolChannels});
+  } catch (const aie::host::Violation& violation) {
+    throw Violation(violation.what());
+  }
   for_each_position({area.rows, area.columns, 1},
                     [&](Position at) { std::copy_n(&out[results.index(at)], channels, element(at)); });
 }

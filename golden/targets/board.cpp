@@ -12,7 +12,7 @@ void run_start(Board& board, const Start& start, int layer, DeviceOutput& output
   try {
     output.cycles = board.run(start, layer);
     output.tensor = board.get(layer, shape_of(output.tensor));
-  } catch (const std::logic_error& violation) {
+  } catch (const Violation& violation) {
     output.violation = violation.what();
     board.put(layer, output.tensor);
   }

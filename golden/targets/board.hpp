@@ -20,7 +20,7 @@ class Board {
   /// The accelerator has them by its next start.
   void write(std::span<const RegisterWrite> writes);
   /// Returns the cycles. `layer` is the number in the model of the layer that it yields. A broken protocol throws
-  /// std::logic_error.
+  /// Violation.
   virtual int64_t run(const Start& start, int layer) = 0;
 
  protected:

@@ -16,8 +16,8 @@ std::vector<uint64_t> drain_stream(Stream& stream, size_t count) {
     const Beat beat = stream.read();
     const bool last = words.size() + 1 == count;
     if ((beat.last != 0) != last)
-      throw std::logic_error(last ? "the last result has no TLAST" : "TLAST came before the last result");
-    if (beat.keep != 0xFF) throw std::logic_error("a result's TKEEP is not all ones");
+      throw Violation(last ? "the last result has no TLAST" : "TLAST came before the last result");
+    if (beat.keep != 0xFF) throw Violation("a result's TKEEP is not all ones");
     words.push_back(beat.data);
   }
   return words;
@@ -37,9 +37,13 @@ Counts HlsBoard::simulate(const Start& start) {
   fill_stream(pixels, gather(start.pixels));
   fill_stream(parameters, gather(start.parameters));
   const uint32_t* r = registers().words;
-  goldvec_accelerator(pixels, parameters, results, r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8]);
-  scatter(drain_stream(results, length_of(start.results)), start.results);
-  if (!pixels.empty() || !parameters.empty() || !results.empty()) throw std::logic_error("data was left in a stream");
+  try {
+    goldvec_accelerator(pixels, parameters, results, r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7], r[8]);
+    scatter(drain_stream(results, length_of(start.results)), start.results);
+  } catch (const hls::host::Violation& violation) {
+    throw Violation(violation.what());
+  }
+  if (!pixels.empty() || !parameters.empty() || !results.empty()) throw Violation("data was left in a stream");
   const auto& clocks = hls::host::last_run();
   Counts counts{clocks.at("store_outputs").now,
                 {clocks.at("load_cells").busy, clocks.at("load_weights").busy, clocks.at("run_array").busy,

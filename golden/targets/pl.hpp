@@ -10,7 +10,7 @@ class HlsBoard : public Board {
  public:
   using Board::Board;
 
-  /// Returns what the kernel counted. A broken protocol throws std::logic_error.
+  /// Returns what the kernel counted. A broken protocol throws Violation.
   Counts simulate(const Start& start);
   /// The planner's cycles for those counts.
   int64_t run(const Start& start, int layer) override;

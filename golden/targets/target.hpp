@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "goldvec/golden/rtl/violation.hpp"
 #include "goldvec/sim/graph/model.hpp"
 #include "goldvec/vectors/exchange/layout.hpp"
 
@@ -19,7 +20,7 @@ struct DeviceTrace {
 };
 
 /// Runs one layer on a device. `output` arrives filled, and bytes that the device does not write must stay as they are.
-/// A broken protocol (an empty stream, a stray TLAST, a misaligned load) throws std::logic_error.
+/// A broken protocol (an empty stream, a stray TLAST, a misaligned load) throws Violation.
 using DeviceLayer = std::function<DeviceTrace(const Inputs& inputs, Tensor& output)>;
 
 struct DeviceOutput {

@@ -3,6 +3,7 @@
 
 #include <fstream>
 
+#include "goldvec/golden/check/read_part.hpp"
 #include "goldvec/golden/rtl/interface.hpp"
 #include "goldvec/hw/compiler/aie/timing.hpp"
 #include "goldvec/hw/compiler/pl/synthesis_report.hpp"
@@ -69,16 +70,22 @@ void fuzz_darknet(std::string_view data) {
 
 /// The first byte picks the format, and the second the bus or the input's shape.
 void fuzz_tensors(uint8_t kind, uint8_t choice, std::string_view data) {
-  if (kind % 8 >= kFormats.size()) {
-    const fs::path file = put(kind % 2 == 0 ? "inputs.csv" : "inputs.npy", data);
-    const Samples samples = read_inputs({&file, 1}, {{1 + choice % 2, 1 + choice % 2, 3}, AxisOrder::chw, ByteType{}});
+  const size_t row = kind % (kFormats.size() + 2);
+  const Shape shape{1 + choice % 2, 1 + choice % 2, 3};
+  if (row >= kFormats.size()) {
+    const fs::path file = put(row == kFormats.size() ? "inputs.csv" : "inputs.npy", data);
+    const Samples samples = read_inputs({&file, 1}, {shape, AxisOrder::chw, {}, ByteType{}});
     samples.load(samples.size() - 1);
     return;
   }
-  const Format& format = *kFormats.at(kind % 8);
   const Bus bus{choice / 2 == 0 ? std::nullopt : std::optional(choice / 2 * 8), static_cast<ByteOrder>(choice % 2)};
-  validate(format, bus);
-  format.read(data, bus);
+  const Tensor output(make_tensor(shape).shape(), 1);
+  const std::vector<int32_t> bias(shape.channels, 1);
+  const GoldenCases golden{[&](size_t) -> const Tensor& { return output; },
+                           [&](size_t) { return Accumulators(output.shape(), 300); }, bias};
+  const Expectation expected{shape, {{}, std::vector<double>(shape.channels, 0.5)}, {}, 2, true, [] { return 12; },
+                             bus};
+  read_part(kFormats.at(row)->read(data, {.wants_everything = true}), expected, golden, true);
 }
 
 void fuzz_labels(uint8_t kind, std::string_view data) {

@@ -16,8 +16,8 @@ void add_report_options(CLI::App& parser, ReportFiles& files) {
   parser.add_option("--html", files.html, "Also write one self-contained page here");
 }
 
-Outcome conclude(const Report& report, const ReportFiles& files, const std::vector<fs::path>& inputs) {
-  write_reports(report, files, inputs);
+Outcome conclude(const Report& report, const ReportFiles& files) {
+  write_reports(report, files);
   return {render_report(report), report.passed()};
 }
 
@@ -50,11 +50,39 @@ void add_dump_options(CLI::App& parser, DumpOptions& options) {
   parser.add_option("--case", options.case_name, "Only this case");
   add_row(
       parser, "--format", kFormats, [&options](const Format* row) { options.format = row; },
-      "plio reads any decimal text (by extension)");
+      "plio reads any decimal text (by extension, and by what the file holds)");
+  parser.add_option("--column", options.column,
+                    "In a table or log, the heading, label or number of the output's column");
+  const auto assign = [&options](const std::vector<std::string>& words) {
+    for (const std::string& word : words)
+      options.read_as.push_back(located("--read-as", [&] { return parse_name<ReadAs>(word); }));
+  };
+  parser
+      .add_option_function<std::vector<std::string>>(
+          "--read-as", assign, "Settles what the file leaves open; a message says when it is needed")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name(fmt::format("{}", fmt::join(names(ReadAs{}), "|")));
+  parser.add_flag("--partial", options.partial, "Do not fail for layers and cases that the dump lacks");
   add_stream_options(parser, options.layout, options.bus_bits, options.byte_order);
 }
 
 }  // namespace
+
+void discard_named_reports(int argc, const char* const* argv) {
+  CLI::App parser;
+  ReportFiles files;
+  add_report_options(parser, files);
+  parser.allow_extras();
+  try {
+    parser.parse(argc, argv);
+  } catch (const CLI::ParseError&) {
+    // The command's own parser will say what is wrong, or give the help.
+    return;
+  }
+  if (argc > 1 && (std::string_view(argv[1]) == "cosim" || std::string_view(argv[1]) == "compare"))
+    discard_reports(files);
+}
 
 Action define_cosim(CLI::App& parser) {
   struct Options : CosimOptions, ReportFiles {
@@ -68,6 +96,7 @@ Action define_cosim(CLI::App& parser) {
   add_target_option(parser, o->target)->required();
   add_layer_option(parser, o->layer);
   parser.add_flag("--chained", o->chained, "Feed each layer the target's own outputs, not the golden ones");
+  parser.add_flag("--partial", o->partial, "Do not fail for layers that the target refuses");
   add_shard_option(parser, o->shard);
   add_report_options(parser, *o);
   add_design_options(parser, o->design);
@@ -77,22 +106,21 @@ Action define_cosim(CLI::App& parser) {
   return [o] {
     const VectorFile vectors(o->vectors);
     const Target target = with_rtl(with_design(*o->target, vectors.model(), o->design), o->rtl);
-    return conclude(cosimulate(vectors, target, *o), *o, {o->vectors, o->rtl.interface});
+    return conclude(cosimulate(vectors, target, *o), *o);
   };
 }
 
 Action define_compare(CLI::App& parser) {
-  struct Options : CompareOptions, ReportFiles {
+  struct Options : DumpOptions, ReportFiles {
     fs::path vectors;
     fs::path dump;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("vectors", o->vectors, "A vector file, or any dump to take as golden")->required();
-  parser.add_option("dump", o->dump, "A file, or a folder laid out like an export")->required();
+  parser.add_option("dump", o->dump, "A file, or a folder laid out like an export but apart from it")->required();
   add_dump_options(parser, *o);
-  parser.add_flag("--partial", o->partial, "Do not fail for layers and cases that the folder lacks");
   add_report_options(parser, *o);
-  return [o] { return conclude(compare_paths(o->vectors, o->dump, *o), *o, {o->vectors, o->dump}); };
+  return [o] { return conclude(compare_paths(o->vectors, o->dump, *o), *o); };
 }
 
 Action define_explain(CLI::App& parser) {
@@ -113,7 +141,7 @@ Action define_explain(CLI::App& parser) {
 }
 
 Action define_shrink(CLI::App& parser) {
-  struct Options : CompareOptions {
+  struct Options : DumpOptions {
     fs::path vectors;
     fs::path dump;
     const Target* target = nullptr;
@@ -152,7 +180,7 @@ Action define_probe(CLI::App& parser) {
             "give -o FILE to write the probe, or that file and a dump to read the answers");
     if (o->output.empty()) {
       const ProbeResult result = read_probe(VectorFile(o->vectors), o->dump, *o);
-      return Outcome{result.rendering, result.identified};
+      return Outcome{result.rendering, result.passed};
     }
     write_probe(o->output);
     return Outcome{{fmt::format("Export {0}, run its two layers on the device, then: goldvec probe {0} DUMP\n",

@@ -44,6 +44,9 @@ Action define_study(CLI::App& parser);
 Action define_inspect(CLI::App& parser);
 Action define_bench(CLI::App& parser);
 
+/// Deletes the earlier reports that a check's arguments name, even if the other arguments are wrong.
+void discard_named_reports(int argc, const char* const* argv);
+
 inline constexpr std::array kCommands{
     Command{"quantize", "Turn a trained network into an integer model",
             "my.cfg --weights my.weights --calibrate photos -o model.h5", define_quantize},
@@ -116,6 +119,12 @@ void add_stream_options(CLI::App& parser, auto& layout, std::optional<int>& bus_
   parser.add_option("--bus-bits", bus_bits, "The width of a word");
   add_choice<ByteOrder>(parser, "--byte-order", byte_order,
                         "little puts a word's first element in its lowest bits (little)");
+}
+
+inline void add_input_as_option(CLI::App& parser, std::optional<InputAs>& meaning) {
+  add_choice<InputAs>(
+      parser, "--input-as", meaning,
+      "What the numbers of a tensor file are (floats are real, and the input's own type is its integers)");
 }
 
 inline void add_decode_options(CLI::App& parser, DecodeOptions& options) {

@@ -5,7 +5,6 @@
 #include "goldvec/golden/deploy/plan.hpp"
 #include "goldvec/golden/deploy/studies.hpp"
 #include "goldvec/golden/report/design_report.hpp"
-#include "goldvec/sim/support/input_guard.hpp"
 
 namespace goldvec::cli {
 namespace {
@@ -88,7 +87,6 @@ Action define_deploy(CLI::App& parser) {
   parser.add_option("--batch", o->batch, "Inputs at once (8)")->group(kDesignGroup);
   return [o, &parser] {
     const VectorFile file(o->model);
-    InputGuard::no_more_inputs();
     if (o->device == Device::vek280) return Outcome{deploy_versal(file.model(), &file, *o, o->output)};
     reject_options_of(parser, kDesignGroup, o->device);
     return Outcome{deploy_pynq(file.model(), o->output)};
@@ -111,7 +109,7 @@ Action define_study(CLI::App& parser) {
   parser.add_option("--html", *page, "Also write one page with the charts");
   return [page] {
     const Studies studies = redraw_studies();
-    if (!page->empty()) write_file(*page, studies.page);
+    if (!page->empty()) write_file(*page, studies.page, FileKind::html);
     return Outcome{studies.rendering};
   };
 }

@@ -13,11 +13,13 @@ Action define_generate(CLI::App& parser) {
   struct Options : GenerateOptions {
     fs::path model;
     std::vector<fs::path> inputs;
+    std::optional<InputAs> input_as;
     fs::path output;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
-  parser.add_option("inputs", o->inputs, "Pictures; npy, HDF5, CSV or .dat files; or folders of them");
+  parser.add_option("inputs", o->inputs, "Pictures; npy, npz, HDF5, raw, CSV or .dat files; or folders of them");
+  add_input_as_option(parser, o->input_as);
   parser.add_option("-o,--output", o->output, "The vector file to write")->required();
   add_choice<EngineKind>(parser, "--engine", o->engine, "Both give the same bits (fast)");
   parser.add_flag("--accumulators", o->accumulators, "Also store the 32-bit sums");
@@ -28,11 +30,15 @@ Action define_generate(CLI::App& parser) {
   return [o] {
     const VectorFile file(o->model);
     const Model& model = file.model();
-    const auto cases =
-        static_cast<int64_t>(generate(model, read_inputs(o->inputs, InputSpec::of(model)), *o, o->output));
+    const Generated generated =
+        generate(model, read_inputs(o->inputs, InputSpec::of(model, o->input_as)), *o, o->output);
+    const auto cases = static_cast<int64_t>(generated.cases);
     return Outcome{
         {fmt::format("{}: {}, {}\n", o->output.string(), counted(cases, "case"), counted(model.size() - 1, "layer")),
-         {{"cases", cases}, {"layers", model.size() - 1}, {"random_weights", model.has_random_weights()}}}};
+         {{"cases", cases},
+          {"layers", model.size() - 1},
+          {"random_weights", model.has_random_weights()},
+          {"notes", generated.notes}}}};
   };
 }
 

@@ -63,7 +63,9 @@ void add_recipe_options(CLI::App& parser, Recipe& recipe) {
   parser.add_option("--size", recipe.source.size, "Replaces the network's input width and height");
   parser.add_option("--calibrate", recipe.calibration,
                     "Inputs like those the network will see: pictures, tensor files or folders");
-  add_choice<Resize>(parser, "--resize", recipe.source.resize, "How pictures are fitted to the input (letterbox)");
+  add_input_as_option(parser, recipe.input_as);
+  add_choice<Resize>(parser, "--resize", recipe.source.resize,
+                     "How pictures are fitted to the input (letterbox; stretch for an imported classifier)");
   add_choice<Method>(parser, "--method", recipe.method, "ranges only rounds the weights, which is quicker (fitted)");
   parser.add_option("--weight-bits", recipe.weight_bits, "4 to 8: N for every layer, or LAYER=N")->delimiter(',');
   add_import_options(parser, recipe.source);
@@ -120,17 +122,20 @@ Action define_analyze(CLI::App& parser) {
   struct Options {
     fs::path model;
     std::vector<fs::path> pictures;
+    std::optional<InputAs> input_as;
     NetworkSource source;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
   parser.add_option("inputs", o->pictures, "A few pictures or tensor files, or folders of them")->required();
+  add_input_as_option(parser, o->input_as);
   parser.add_option("--float", o->source.network, "The network that the model was made from")->required();
   add_weights_options(parser, o->source);
   return [o] {
     const VectorFile file(o->model);
     const Network network = load_like(file.model(), o->source);
-    return Outcome{render_analysis(analyze(network, file.model(), read_inputs(o->pictures, InputSpec::of(network))))};
+    return Outcome{render_analysis(
+        analyze(network, file.model(), read_inputs(o->pictures, InputSpec::of(file.model(), o->input_as))))};
   };
 }
 
@@ -149,8 +154,8 @@ Action define_shortcuts(CLI::App& parser) {
   return [o] {
     const Dataset dataset = Dataset::read(o->dataset);
     const Network network = load_float_network(o->source);
-    return Outcome{render_shortcuts(price_shortcuts(network, read_inputs(o->calibration, InputSpec::of(network)), *o,
-                                                    dataset, o->four_bit_layers))};
+    return Outcome{render_shortcuts(price_shortcuts(
+        network, read_inputs(o->calibration, InputSpec::of(network, o->input_as)), *o, dataset, o->four_bit_layers))};
   };
 }
 

@@ -50,6 +50,7 @@ int run(int argc, const char* const* argv) {
   // A file size limit should fail the write, not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
+    discard_named_reports(argc, argv);
     app.parse(argc, argv);
     set_thread_count(threads);
     const InputGuard guard;
@@ -65,10 +66,14 @@ int run(int argc, const char* const* argv) {
   } catch (const std::exception& error) {
     // A file's name may hold a line break.
     std::string line = error.what();
+    if (dynamic_cast<const std::logic_error*>(&error) != nullptr)
+      line += "; this is a fault in goldvec, not in your design";
     std::replace_if(
         line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, '?');
     fmt::print(stderr, "goldvec: {}\n", line);
   }
+  // The error may have come after this run wrote its own.
+  discard_named_reports(argc, argv);
   return kBadInput;
 }
 

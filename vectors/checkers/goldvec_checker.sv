@@ -1,6 +1,6 @@
 // Checks a stream of words against a goldvec `hex` export of the same bus width, and can dump them for `compare`.
 // Raise `done` when the test is over: the simulation then ends with $finish, or with $fatal unless the file held
-// data, all of it came, and all was right.
+// data, all of it came, and all was right. A simulation that ends without `done` gets the same verdict.
 module goldvec_checker #(
     parameter int BUS_BITS = 8,
     // From the manifest: the layer's channels and rows x columns, and the file's `tile`. If they are given, a layout's
@@ -8,7 +8,8 @@ module goldvec_checker #(
     parameter int CHANNELS = 0,
     parameter int PIXELS = 0,
     parameter int TILE_PIXELS = 1,
-    parameter int TILE_CHANNELS = 1
+    parameter int TILE_CHANNELS = 1,
+    parameter int ELEMENT_BITS = 8  // 32 for sums
 ) (
     input string expected_path,
     input string dump_path,  // "" for no dump
@@ -17,60 +18,107 @@ module goldvec_checker #(
     input logic [BUS_BITS-1:0] data,
     input logic done
 );
-  localparam int Bytes = BUS_BITS / 8;
+  localparam int Lanes = BUS_BITS / ELEMENT_BITS;
   localparam int Blocks = (CHANNELS + TILE_CHANNELS - 1) / TILE_CHANNELS;
+  localparam int TiledSlots = (PIXELS + TILE_PIXELS - 1) / TILE_PIXELS * TILE_PIXELS * Blocks * TILE_CHANNELS;
 
   logic [BUS_BITS-1:0] expected[$];
   logic loaded = 0;
+  logic concluded = 0;
   int dump = 0;
   int received = 0;
   int mismatches = 0;
 
   function automatic logic is_padding(int slot);
     int tile = slot / (TILE_PIXELS * TILE_CHANNELS);
-    int first_pixel;
-    if (CHANNELS == 0 || PIXELS == 0) return 0;
-    first_pixel = tile / Blocks * TILE_PIXELS;
-    return first_pixel < PIXELS && (tile % Blocks * TILE_CHANNELS + slot % TILE_CHANNELS >= CHANNELS
-        || first_pixel + slot / TILE_CHANNELS % TILE_PIXELS >= PIXELS);
+    if (slot >= TiledSlots) return 0;
+    return tile % Blocks * TILE_CHANNELS + slot % TILE_CHANNELS >= CHANNELS
+        || tile / Blocks * TILE_PIXELS + slot / TILE_CHANNELS % TILE_PIXELS >= PIXELS;
+  endfunction
+
+  function automatic logic [ELEMENT_BITS-1:0] element(logic [BUS_BITS-1:0] word, int lane);
+    return ELEMENT_BITS'(word >> (ELEMENT_BITS * lane));
+  endfunction
+
+  // %h alone would cut a wider word to fit, and would take x for a digit.
+  function automatic logic is_bus_word(string token);
+    for (int i = 0; i < token.len(); i++) begin
+      if (!(token[i] inside {["0" : "9"], ["a" : "f"], ["A" : "F"]})) return 0;
+    end
+    return token.len() == BUS_BITS / 4;
+  endfunction
+
+  // A wrong geometry would take data for padding, which an export writes as 0.
+  function automatic logic geometry_fits();
+    for (int slot = 0; slot < expected.size() * Lanes && TiledSlots > 0; slot++) begin
+      if ((slot >= TiledSlots || is_padding(slot)) && element(expected[slot/Lanes], slot % Lanes) != 0) return 0;
+    end
+    return TiledSlots <= expected.size() * Lanes;
   endfunction
 
   /* verilator lint_off BLKSEQ */
-  task automatic load();
+  function automatic void fail(string reason);
+    concluded = 1;
+    if (dump != 0) $fflush(dump);
+    $fatal(1, "FAIL: %s", reason);
+  endfunction
+
+  function automatic void load();
     logic [BUS_BITS-1:0] word;
+    string token;
     int file;
+    loaded = 1;
+    if (Lanes * ELEMENT_BITS != BUS_BITS || (ELEMENT_BITS != 8 && ELEMENT_BITS != 32))
+      fail("ELEMENT_BITS must be 8 or 32, and BUS_BITS a multiple of it; extend a narrower sum to 32 bits");
     file = $fopen(expected_path, "r");
     if (file != 0) begin
-      while ($fscanf(file, "%h", word) == 1) expected.push_back(word);
+      while ($fscanf(file, "%s", token) == 1) begin
+        if (is_bus_word(token) && $sscanf(token, "%h", word) == 1) expected.push_back(word);
+        else fail($sformatf("%s holds %s, which is no word of %0d bits (BUS_BITS)", expected_path, token, BUS_BITS));
+      end
       $fclose(file);
     end
-    if (expected.size() == 0) $fatal(1, "FAIL: %s is missing or empty", expected_path);
-    if (dump_path != "") dump = $fopen(dump_path, "w");
-    loaded = 1;
-  endtask
+    if (expected.size() == 0) fail({expected_path, " is missing or empty"});
+    if (!geometry_fits()) fail({expected_path, " does not fit the geometry; take that from the manifest"});
+    if (dump_path == "") return;
+    if (dump_path == expected_path) fail("the dump would overwrite the expected words");
+    dump = $fopen(dump_path, "w");
+    if (dump == 0) fail({dump_path, " cannot be written"});
+  endfunction
 
-  task automatic check();
+  function automatic void check();
     if (dump != 0) $fdisplay(dump, "%h", data);
-    for (int i = 0; i < Bytes && received < expected.size(); i++) begin
+    for (int lane = 0; lane < Lanes && received < expected.size(); lane++) begin
+      logic [ELEMENT_BITS-1:0] wanted = element(expected[received], lane);
       // !== makes an unknown bit a mismatch.
-      if (data[8*i+:8] !== expected[received][8*i+:8] && !is_padding(received * Bytes + i)) begin
-        if (mismatches < 10) $display("word %0d, byte %0d: expected %h, got %h", received, i, expected[received][8*i+:8], data[8*i+:8]);
+      if (element(data, lane) !== wanted && !is_padding(received * Lanes + lane)) begin
+        if (mismatches < 10) $display("word %0d, lane %0d: expected %h, got %h", received, lane, wanted, element(data, lane));
         mismatches++;
       end
     end
     received++;
-  endtask
+  endfunction
+
+  function automatic void conclude();
+    concluded = 1;
+    if (dump != 0) $fflush(dump);
+    if (!loaded) fail("the checker never saw a clock");
+    else if (received != expected.size()) fail($sformatf("received %0d words, expected %0d", received, expected.size()));
+    else if (mismatches != 0) fail($sformatf("%0d values differ from %s", mismatches, expected_path));
+    else $display("PASS: %0d words match %s", received, expected_path);
+  endfunction
 
   always @(posedge clk) begin
     if (!loaded) load();
+    // Before the first word, the design may still be waiting for its reset.
+    if (received > 0 && $isunknown(valid)) fail($sformatf("valid is unknown after word %0d", received - 1));
     if (valid) check();
     if (done) begin
-      if (dump != 0) $fclose(dump);
-      if (received != expected.size()) $fatal(1, "FAIL: received %0d words, expected %0d", received, expected.size());
-      else if (mismatches != 0) $fatal(1, "FAIL: %0d bytes differ from %s", mismatches, expected_path);
-      else $display("PASS: %0d words match %s", received, expected_path);
+      if (!concluded) conclude();
       $finish;
     end
   end
+
+  final if (!concluded) conclude();
   /* verilator lint_on BLKSEQ */
 endmodule

@@ -2,60 +2,40 @@
 
 #include <nlohmann/json.hpp>
 
-#include "goldvec/sim/support/integers.hpp"
-#include "goldvec/vectors/exchange/export.hpp"
+#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/vectors/exchange/export_folder.hpp"
 
 namespace goldvec {
 namespace {
 
-/// Test benches often print each byte as a sign-extended word. Returns false unless every word is one.
-bool narrow_extended_words(Values& dump, ByteOrder order) {
-  std::vector<int32_t> narrow;
-  const auto word = static_cast<ptrdiff_t>(dump.per_word);
-  for (auto first = dump.values.begin(); first != dump.values.end(); first += word) {
-    const int32_t low = order == ByteOrder::little ? first[0] : first[word - 1];
-    const auto rest = order == ByteOrder::little ? first + 1 : first;
-    const auto all = [&](int32_t fill) { return std::count(rest, rest + word - 1, fill) == word - 1; };
-    if (!all(0) && !(low >= 128 && all(255)) && low != Values::kUnknown) return false;
-    narrow.push_back(low);
-  }
-  dump = {narrow, 1, true};
-  return true;
+/// The layer or the input that has this name or number.
+std::optional<int> tensor_named(const Model& model, std::string_view name) {
+  return lower(name) == model.input().name ? std::optional(0) : model.layer_index(name);
 }
 
-/// Some AI Engine designs carry four bytes in each int32 of a PLIO.
-void unpack_int32(Values& dump) {
-  std::vector<int32_t> bytes;
-  for (const int32_t word : dump.values) {
-    for (int i = 0; i < 4; ++i) bytes.push_back((word >> (8 * i)) & 0xFF);
-  }
-  dump = {bytes, 4, true};
+int find_tensor(const Model& model, std::string_view name) {
+  return tensor_named(model, name) == 0 ? 0 : model.find_layer(name);
 }
 
-/// The layer whose name, or number, `file` has.
-std::optional<int> layer_named(const Model& model, const fs::path& file) {
-  if (lower(file.stem().string()) == model.input().name) return 0;
-  return model.layer_index(file.stem().string());
+bool is_called(const fs::path& path, std::string_view name) { return lower(path.filename().string()) == name; }
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  for (const auto& entry : fs::directory_iterator(folder)) entries.push_back(entry.path());
+  std::sort(entries.begin(), entries.end());
+  return entries;
 }
 
 }  // namespace
 
-Values read_dump(const fs::path& path, const DumpOptions& options, std::optional<size_t> expected) {
+DumpContents read_dump_file(const fs::path& path, const DumpOptions& options, bool wants_everything) {
   const std::string contents = read_file(path);
   return located(path.string(), [&] {
     const Format* format = options.format != nullptr ? options.format : format_of(path);
     require(format != nullptr, "its extension does not say what it holds; give --format {}",
             fmt::join(row_names(kFormats), "|"));
-    const Bus bus{options.bus_bits, options.byte_order.value_or(ByteOrder::little)};
-    validate(*format, bus);
-    Values dump = contents.empty() ? Values{} : format->read(contents, bus);
-    const size_t count = dump.values.size();
-    if (!expected || count == round_up(*expected, dump.per_word)) return dump;
-    const auto is_wide = [](int32_t value) { return value != Values::kUnknown && (value < -128 || value > 255); };
-    if (dump.raw_bytes && count == *expected * dump.per_word) narrow_extended_words(dump, bus.order);
-    if (count == ceil_div<size_t>(*expected, 4) && std::any_of(dump.values.begin(), dump.values.end(), is_wide))
-      unpack_int32(dump);
-    return dump;
+    if (contents.empty()) return DumpContents::of({});
+    return format->read(contents, {options.format != nullptr, options.column, wants_everything});
   });
 }
 
@@ -63,37 +43,54 @@ Dump::Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& o
     : vectors_(vectors), options_(options) {
   vectors.require_cases();
   require(fs::exists(path), "{}: no such file or folder", path.string());
-  if (!options.layer.empty()) layer_ = vectors.model().find_layer(options.layer);
+  if (!options.layer.empty()) layer_ = find_tensor(vectors.model(), options.layer);
   if (!options.case_name.empty()) case_ = vectors.find_case(options.case_name);
   const fs::path whole = fs::canonical(path);
   read_manifest(whole);
   if (!options_.layout) options_.layout = Layout{};
-  if (fs::is_directory(whole)) {
-    located(path.string(), [&] { find_in_folder(whole); });
-  } else {
-    use_single_file(whole);
-  }
+  is_folder_ = fs::is_directory(whole);
+  located(path.string(), [&] {
+    is_folder_ ? find_in_folder(path) : use_single_file(path);
+    drop_exported_files();
+  });
 }
 
-Dump::Dump(const VectorFile& vectors, const std::map<std::string, Values>& outputs, const DumpOptions& options)
+Dump::Dump(const VectorFile& vectors, std::map<std::string, Words> arrays, const DumpOptions& options)
     : vectors_(vectors), options_(options) {
   vectors.require_cases();
   const Model& model = vectors.model();
-  if (!options.layer.empty()) layer_ = model.find_layer(options.layer);
-  case_ = options.case_name.empty() ? sole_case() : vectors.find_case(options.case_name);
+  if (!options.layer.empty()) layer_ = find_tensor(model, options.layer);
+  if (!options.case_name.empty()) case_ = vectors.find_case(options.case_name);
   if (!options_.layout) options_.layout = Layout{Layout::Kind::hwc};
-  require(!outputs.empty(), "there is no output to compare");
-  for (const auto& [name, values] : outputs) held_[name == model.input().name ? 0 : model.find_layer(name)] = values;
+  require(!arrays.empty(), "there is no output to compare");
+  const std::string sums_prefix = fmt::format("{}/", kSumsFolder);
+  for (auto& [name, words] : arrays) {
+    const bool is_of_sums = name.starts_with(sums_prefix);
+    if (name.empty() && !layer_) use_last_layer();
+    const int layer = name.empty() ? *layer_ : find_tensor(model, name.substr(is_of_sums ? sums_prefix.size() : 0));
+    require(!is_of_sums || model.layers[layer].op->accumulates(), "{} has no sums", model.layers[layer].name);
+    Part part{layer, cases_for(layer, case_), is_of_sums, name,
+              std::make_shared<DumpContents>(DumpContents::of(std::move(words)))};
+    // A directed case holds its layer's inputs too, but does not check them.
+    if (part.cases.empty()) {
+      unused_.push_back(name);
+      continue;
+    }
+    add_file(std::move(part));
+  }
+  require(!layer_ || given_layers_.contains(*layer_), "no array is of {}", model.layers[layer_.value_or(0)].name);
 }
 
 void Dump::read_manifest(const fs::path& path) {
   // Only a manifest whose export has a file or folder at this very place describes it.
-  const bool is_file = !fs::is_directory(path);
-  const fs::path case_folder = is_file ? path.parent_path() : path;
-  const fs::path root = !is_file && fs::exists(path / kManifestName) ? path : case_folder.parent_path();
+  fs::path case_folder = fs::is_directory(path) ? path : path.parent_path();
+  if (!case_named(case_folder) && (is_called(case_folder, kSumsFolder) || is_called(case_folder, kInputsFolder)))
+    case_folder = case_folder.parent_path();
+  const fs::path root = fs::exists(path / kManifestName) ? path : case_folder.parent_path();
   if (!fs::exists(root / kManifestName) || (root != path && !case_named(case_folder))) return;
   const auto manifest = nlohmann::json::parse(read_file(root / kManifestName), nullptr, false);
   if (!manifest.contains("goldvec_export")) return;
+  manifest_ = root / kManifestName;
   try {
     if (!options_.layout) options_.layout = Layout::parse(manifest.at("layout").get<std::string>());
     exported_ = find_row(kFormats, manifest.at("format").get<std::string>());
@@ -102,7 +99,7 @@ void Dump::read_manifest(const fs::path& path) {
     if (manifest.at("model_digest") != vectors_.model_digest())
       notes_.emplace_back("The dump's manifest comes from another model than these vectors.");
   } catch (const std::exception& error) {
-    reject("{}: {}", (root / kManifestName).string(), error.what());
+    reject("{}: {}", manifest_.string(), error.what());
   }
 }
 
@@ -110,99 +107,156 @@ std::optional<size_t> Dump::case_named(const fs::path& folder) const {
   return vectors_.case_index(folder.filename().string());
 }
 
-size_t Dump::sole_case() const {
-  const std::vector<CaseInfo>& cases = vectors_.cases();
-  const auto is_whole = [](const CaseInfo& info) { return !info.only_layer; };
-  if (cases.size() == 1) return 0;
-  require(std::count_if(cases.begin(), cases.end(), is_whole) == 1,
-          "the vectors hold {} cases; say with --case which one this is", cases.size());
-  return std::find_if(cases.begin(), cases.end(), is_whole) - cases.begin();
+std::vector<size_t> Dump::cases_for(int layer, std::optional<size_t> only) const {
+  if (only) return vectors_.cases()[*only].checks(layer) ? std::vector{*only} : std::vector<size_t>{};
+  std::vector<size_t> cases;
+  for (size_t i = 0; i < vectors_.cases().size(); ++i) {
+    if (vectors_.cases()[i].checks(layer)) cases.push_back(i);
+  }
+  return cases;
+}
+
+void Dump::use_case_of_folder(const fs::path& folder) {
+  if (case_) return;
+  case_ = case_named(folder);
+  if (!case_ && (is_called(folder, kSumsFolder) || is_called(folder, kInputsFolder)))
+    case_ = case_named(folder.parent_path());
+  if (!case_ || vectors_.cases().size() == 1) return;
+  notes_.push_back(fmt::format("The folder's name says that this is case {}, so the other {} are not compared.",
+                               vectors_.cases()[*case_].name, counted(std::ssize(vectors_.cases()) - 1, "case")));
+}
+
+void Dump::use_last_layer() {
+  const Model& model = vectors_.model();
+  layer_ = model.size() - 1;
+  if (model.size() > 2)
+    notes_.push_back(
+        fmt::format("The dump is taken to be the last layer, {}; --layer names another.", model.layers.back().name));
 }
 
 void Dump::find_in_folder(const fs::path& folder) {
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    const std::optional<size_t> index = case_named(entry.path());
-    if (index && entry.is_directory()) add_case_folder(entry.path(), *index);
+  for (const fs::path& entry : entries_of(folder)) {
+    const std::optional<size_t> index = case_named(entry);
+    if (index && fs::is_directory(entry)) {
+      if (case_.value_or(*index) == *index) add_files(entry, index, false);
+    } else if (!is_called(entry, kManifestName)) {
+      unused_.push_back(entry.string());
+    }
   }
-  if (!files_.empty()) return;
-  add_case_folder(folder, 0);
-  require(!files_.empty(), "no file here is named after a layer, as in {}/{}.npy", vectors_.cases()[0].name,
-          vectors_.model().layers[1].name);
-  files_.clear();
-  if (!case_) case_ = case_named(folder) ? case_named(folder) : sole_case();
-  add_case_folder(folder, *case_);
+  if (parts_.empty()) {
+    unused_.clear();
+    const fs::path whole = fs::canonical(folder);
+    use_case_of_folder(whole);
+    add_files(folder, case_, is_called(whole, kSumsFolder));
+  }
+  require(!parts_.empty(), "no file here is named after a layer, as in {}/{}.npy",
+          vectors_.cases()[case_.value_or(0)].name, vectors_.model().layers[1].name);
 }
 
-void Dump::add_case_folder(const fs::path& folder, size_t case_index) {
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    const std::optional<int> layer = layer_named(vectors_.model(), entry.path());
-    if (!layer || entry.is_directory()) continue;
-    const auto [known, added] = files_.try_emplace({case_index, *layer}, entry.path());
-    const auto is_chosen = [&](const fs::path& file) {
-      return options_.format != nullptr && format_of(file) == options_.format;
-    };
-    require(added || is_chosen(known->second) != is_chosen(entry.path()),
-            "both {} and {} could be the dump; remove one, or give --format", known->second.filename().string(),
-            entry.path().filename().string());
-    if (is_chosen(entry.path())) known->second = entry.path();
+void Dump::add_files(const fs::path& folder, std::optional<size_t> case_index, bool are_sums) {
+  const Model& model = vectors_.model();
+  for (const fs::path& entry : entries_of(folder)) {
+    const bool is_subfolder = fs::is_directory(entry);
+    if (is_subfolder && !are_sums &&
+        (is_called(entry, kSumsFolder) || (is_called(entry, kInputsFolder) && asks_for_input()))) {
+      add_files(entry, case_index, is_called(entry, kSumsFolder));
+      continue;
+    }
+    const std::optional<int> layer = is_subfolder ? std::nullopt : tensor_named(model, entry.stem().string());
+    const std::vector<size_t> cases = layer ? cases_for(*layer, case_index) : std::vector<size_t>{};
+    if (cases.empty() || (are_sums && !model.layers[*layer].op->accumulates())) {
+      unused_.push_back(entry.string());
+    } else if (*layer == layer_.value_or(*layer) || (*layer < *layer_ && !are_sums)) {
+      add_file({*layer, cases, are_sums, entry});
+    }
   }
+}
+
+void Dump::add_file(Part part) {
+  given_layers_.insert(part.layer);
+  const auto [known, is_new] = part_at_.try_emplace({part.cases[0], part.layer, part.is_of_sums}, parts_.size());
+  if (is_new) return parts_.push_back(std::move(part));
+  Part& other = parts_[known->second];
+  const auto is_chosen = [&](const Part& each) {
+    return options_.format != nullptr && format_of(each.path) == options_.format;
+  };
+  require(is_chosen(other) != is_chosen(part), "both {} and {} could be the dump; remove one, or give --format",
+          other.path.filename().string(), part.path.filename().string());
+  if (is_chosen(part)) std::swap(other, part);
+  unused_.push_back(part.path.string());
 }
 
 void Dump::use_single_file(const fs::path& file) {
   const Model& model = vectors_.model();
-  if (!layer_) layer_ = layer_named(model, file);
-  if (!layer_) {
-    layer_ = model.size() - 1;
-    if (model.size() > 2)
-      notes_.push_back(
-          fmt::format("The dump is taken to be the last layer, {}; --layer names another.", model.layers.back().name));
-  }
-  if (!case_) case_ = case_named(file.parent_path());
-  const size_t slots = Slots(layout(), model.layers[*layer_].shape).count();
-  Values all = read_file_of(file, slots);
-  std::vector<size_t> due;
-  for (size_t i = 0; i < vectors_.cases().size(); ++i) {
-    if (case_.value_or(i) == i && vectors_.cases()[i].checks(*layer_)) due.push_back(i);
-  }
-  require(!due.empty(), "no such case checks {}", model.layers[*layer_].name);
-  const size_t frame = round_up(slots, all.per_word);
-  if (due.size() == 1 || all.values.size() == frame) {
-    case_ = due.size() == 1 ? due[0] : sole_case();
-    frames_[*case_] = std::move(all);
-    return;
-  }
-  // The last frame takes any excess, so that it shows as too long.
-  for (size_t i = 0; i < due.size(); ++i) {
-    const auto at = [&](size_t index) {
-      return all.values.begin() + static_cast<ptrdiff_t>(std::min(index, all.values.size()));
-    };
-    frames_[due[i]] = {
-        {at(i * frame), at(i + 1 == due.size() ? SIZE_MAX : (i + 1) * frame)}, all.per_word, all.raw_bytes};
-  }
+  const fs::path whole = fs::canonical(file);
+  if (!layer_) layer_ = tensor_named(model, whole.stem().string());
+  if (!layer_) use_last_layer();
+  use_case_of_folder(whole.parent_path());
+  const bool is_of_sums = is_called(whole.parent_path(), kSumsFolder) && model.layers[*layer_].op->accumulates();
+  Part part{*layer_, cases_for(*layer_, case_), is_of_sums, file};
+  require(!part.cases.empty(), "no such case checks {}", model.layers[*layer_].name);
+  add_file(std::move(part));
 }
 
-Values Dump::read_file_of(const fs::path& file, size_t slots) const {
-  DumpOptions options = options_;
-  if (exported_ != nullptr && (options.format != nullptr ? options.format : format_of(file)) == exported_) {
-    if (!options.bus_bits) options.bus_bits = exported_bus_.bits;
-    if (!options.byte_order) options.byte_order = exported_bus_.order;
-  }
-  return read_dump(file, options, slots);
+/// The golden values would match themselves, whatever the device did.
+void Dump::drop_exported_files() {
+  if (manifest_.empty()) return;
+  std::vector<std::string> exported;
+  const auto is_asked_for = [&](const Part& part) { return part.layer == layer_.value_or(part.layer); };
+  const bool had_some = std::any_of(parts_.begin(), parts_.end(), is_asked_for);
+  std::erase_if(parts_, [&](const Part& part) {
+    const bool is_golden = is_as_exported(part.path, manifest_);
+    if (is_golden) exported.push_back(part.path.string());
+    return is_golden;
+  });
+  require(!had_some || std::any_of(parts_.begin(), parts_.end(), is_asked_for),
+          "this is still just what `goldvec export` wrote, so it would match whatever the device does; have the bench "
+          "write "
+          "its dump somewhere else, and compare that");
+  if (exported.empty()) return;
+  notes_.push_back(
+      fmt::format("{} of the files are still those that `goldvec export` wrote, so they are no part of the dump.",
+                  exported.size()));
+  unused_.insert(unused_.end(), exported.begin(), exported.end());
 }
 
 bool Dump::is_due(size_t case_index, int layer) const {
-  if (held_.empty() ? layer == 0 && layer_ != 0 && !files_.contains({case_index, 0}) : !held_.contains(layer))
-    return false;
+  const bool is_optional = !is_folder_ || (layer == 0 && layer_ != 0);
+  if (is_optional && !given_layers_.contains(layer)) return false;
   return case_.value_or(case_index) == case_index && layer_.value_or(layer) == layer &&
          vectors_.cases()[case_index].checks(layer);
 }
 
-std::optional<Values> Dump::read(size_t case_index, int layer) const {
-  if (held_.contains(layer)) return held_.at(layer);
-  if (frames_.contains(case_index) && layer == layer_) return frames_.at(case_index);
-  const auto file = files_.find({case_index, layer});
-  if (file == files_.end()) return std::nullopt;
-  return read_file_of(file->second, Slots(layout(), vectors_.model().layers[layer].shape).count());
+std::shared_ptr<const DumpContents> Dump::read(const Part& part) const {
+  return part.held ? part.held : std::make_shared<DumpContents>(read_dump_file(part.path, options_));
+}
+
+Expectation Dump::expectation(const Part& part) const {
+  const Model& model = vectors_.model();
+  const Layer& layer = model.layers[part.layer];
+  const bool is_in_exported_format =
+      exported_ != nullptr && (options_.format != nullptr ? options_.format : format_of(part.path)) == exported_;
+  Bus bus = is_in_exported_format ? exported_bus_ : Bus{};
+  if (options_.bus_bits) bus.bits = options_.bus_bits;
+  bus.order = options_.byte_order.value_or(bus.order);
+  if (bus.bits) validate_bus_bits(*bus.bits);
+  std::vector<ReadAs> stated = options_.read_as;
+  const bool states_bias = std::count(stated.begin(), stated.end(), ReadAs::biased_sums) > 0;
+  // Where a folder has a place for sums, that place says which files hold them.
+  const auto of_sums = part_at_.find({part.cases[0], part.layer, true});
+  if (of_sums != part_at_.end()) {
+    std::erase_if(stated, [](ReadAs trait) { return are_alternatives(trait, ReadAs::sums); });
+    stated.push_back(!part.is_of_sums ? ReadAs::outputs : states_bias ? ReadAs::biased_sums : ReadAs::sums);
+  }
+  if (!layer.op->accumulates() && is_folder_)
+    std::erase_if(stated, [](ReadAs trait) { return are_alternatives(trait, ReadAs::sums); });
+  const auto sum_bits = [&model, &layer] { return accumulator_bits(accumulator_bounds(model, layer)); };
+  return {layer.shape, layer.quantization, *options_.layout, part.cases.size(), layer.op->accumulates(), sum_bits, bus,
+          stated};
+}
+
+std::string Dump::name_of(const Part& part) const {
+  return part.held ? "the array of " + vectors_.model().layers[part.layer].name : part.path.string();
 }
 
 }  // namespace goldvec

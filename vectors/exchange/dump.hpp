@@ -1,14 +1,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "goldvec/vectors/exchange/format.hpp"
-#include "goldvec/vectors/exchange/layout.hpp"
+#include "goldvec/vectors/exchange/reading.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 
 namespace goldvec {
 
-/// What is not given comes from an export's manifest beside or above the dump, or else from the file's extension.
+/// What is not given comes from an export's manifest beside or above the dump, or else from the file itself.
 struct DumpOptions {
   const Format* format = nullptr;
   std::optional<Layout> layout{};
@@ -16,48 +16,76 @@ struct DumpOptions {
   std::optional<ByteOrder> byte_order{};
   std::string layer{};
   std::string case_name{};
+  std::string column{};
+  std::vector<ReadAs> read_as{};
+  bool partial = false;  ///< layers and cases that the dump lacks do not fail
 };
 
-/// One file's values. `expected` is how many bytes it should hold; it tells how a test bench packed them into words.
-Values read_dump(const fs::path& path, const DumpOptions& options, std::optional<size_t> expected = {});
+/// Reads one file in the format that the options or its extension give.
+DumpContents read_dump_file(const fs::path& path, const DumpOptions& options, bool wants_everything = false);
 
-/// A device's outputs on disk, matched to the cases and layers of a vector file: a folder laid out like an export,
-/// one case's folder, or one file with one layer of one case or of all cases in turn.
+/// A device's outputs, matched to the cases and layers of a vector file: a folder laid out like an export, a folder of
+/// one file a layer, one file, or arrays in memory.
 class Dump {
  public:
+  /// One file or array.
+  struct Part {
+    int layer;
+    std::vector<size_t> cases;  ///< that it should hold, in turn
+    bool is_of_sums = false;    ///< if its place says so
+    fs::path path{};
+    std::shared_ptr<const DumpContents> held{};
+  };
+
   Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& options);
 
-  /// One case's outputs in memory, by layer. Only these are due, and their layout is hwc unless given.
-  Dump(const VectorFile& vectors, const std::map<std::string, Values>& outputs, const DumpOptions& options);
+  /// By layer, or "accumulators/LAYER"; "" stands for what one file would. Only these are due, and their layout is hwc
+  /// unless given.
+  Dump(const VectorFile& vectors, std::map<std::string, Words> arrays, const DumpOptions& options);
 
-  const Layout& layout() const { return *options_.layout; }
-  bool is_one_file() const { return !frames_.empty(); }
-  /// Whether the dump should hold this output. The network's input counts only if it is there.
+  const DumpOptions& options() const { return options_; }
+  /// Those of layers that are not due only show what the later ones were given.
+  const std::vector<Part>& parts() const { return parts_; }
+  bool is_folder() const { return is_folder_; }
+  bool asks_for_input() const { return !options_.layer.empty() && layer_ == 0; }
+  /// Whether the dump should hold this layer of this case. The network's input counts only if it is there.
   bool is_due(size_t case_index, int layer) const;
-  /// Absent if there is no file for it.
-  std::optional<Values> read(size_t case_index, int layer) const;
+
+  std::shared_ptr<const DumpContents> read(const Part& part) const;
+  Expectation expectation(const Part& part) const;
+  std::string name_of(const Part& part) const;
+
   /// What was assumed, for the user to see.
   const std::vector<std::string>& notes() const { return notes_; }
+  /// The folder's files and subfolders that are no part of the dump.
+  const std::vector<std::string>& unused() const { return unused_; }
 
  private:
   void read_manifest(const fs::path& path);
   void find_in_folder(const fs::path& folder);
-  void add_case_folder(const fs::path& folder, size_t case_index);
+  /// `case_index` is absent where each file holds all cases.
+  void add_files(const fs::path& folder, std::optional<size_t> case_index, bool are_sums);
+  void add_file(Part part);
+  void drop_exported_files();
   void use_single_file(const fs::path& file);
+  void use_last_layer();
+  void use_case_of_folder(const fs::path& folder);
+  std::vector<size_t> cases_for(int layer, std::optional<size_t> only) const;
   std::optional<size_t> case_named(const fs::path& folder) const;
-  size_t sole_case() const;
-  Values read_file_of(const fs::path& file, size_t slots) const;
 
   const VectorFile& vectors_;
   DumpOptions options_;
+  fs::path manifest_;                 ///< empty if none describes the dump
   const Format* exported_ = nullptr;  ///< the manifest's format, whose files have its bus
   Bus exported_bus_;
+  bool is_folder_ = false;
   std::optional<int> layer_;
   std::optional<size_t> case_;
-  std::map<std::pair<size_t, int>, fs::path> files_;
-  std::map<size_t, Values> frames_;  ///< a single file's contents, by case
-  std::map<int, Values> held_;       ///< outputs given in memory, by layer
+  std::vector<Part> parts_;
+  std::map<std::tuple<size_t, int, bool>, size_t> part_at_;  ///< by first case, layer and whether it is of sums
+  std::set<int> given_layers_;
   std::vector<std::string> notes_;
+  std::vector<std::string> unused_;
 };
 
 }  // namespace goldvec

@@ -1,18 +1,20 @@
 #include "goldvec/vectors/exchange/export.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "goldvec/sim/ops/operator.hpp"
 #include "goldvec/sim/support/integers.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/vectors/hdf5/group.hpp"
 
 namespace goldvec {
 namespace {
 
 using Manifest = nlohmann::ordered_json;
 
-/// Other bytes are spelt in hexadecimal, so that different paths keep different identifiers.
-std::string identifier_for(const fs::path& path) {
+/// Bytes that C does not allow are spelt in hexadecimal.
+std::string spelling_of(const fs::path& path) {
   std::string identifier = "goldvec_";
   for (const char c : path.generic_string()) {
     const bool plain = (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_';
@@ -20,6 +22,34 @@ std::string identifier_for(const fs::path& path) {
   }
   return identifier;
 }
+
+/// The C names of an export's arrays. Paths such as a-b/x and ax2db/x, or a/inputs/x and a_inputs/x, are spelt alike.
+class Identifiers {
+ public:
+  Identifiers() = default;
+  /// Looks at every path that any export of the vectors could have, so that exports of single cases agree.
+  explicit Identifiers(const VectorFile& vectors) {
+    std::set<std::string> seen;
+    for (const CaseInfo& info : vectors.cases()) {
+      for (const Layer& layer : vectors.model().layers) {
+        for (const std::string_view subfolder : {std::string_view(), kInputsFolder, kSumsFolder}) {
+          const std::string spelling = spelling_of(fs::path(info.name) / subfolder / layer.name);
+          if (!seen.insert(spelling).second || spelling.starts_with("goldvec_parameters_")) shared_.insert(spelling);
+        }
+      }
+    }
+  }
+
+  std::string of(const fs::path& path) const {
+    const std::string spelling = spelling_of(path);
+    const std::string text = path.generic_string();
+    return shared_.contains(spelling) ? fmt::format("{}_{}", spelling, hdf5::digest(text.data(), text.size()))
+                                      : spelling;
+  }
+
+ private:
+  std::set<std::string> shared_;
+};
 
 ElementType byte_element(bool is_signed) { return is_signed ? ElementType::int8 : ElementType::uint8; }
 
@@ -57,8 +87,11 @@ Manifest describe_layer(const Model& model, const Layer& layer) {
 
 class Exporter {
  public:
-  Exporter(const VectorFile& vectors, const ExportOptions& options, const fs::path& folder)
-      : vectors_(vectors), options_(options), folder_(folder) {}
+  Exporter(const VectorFile& vectors, const ExportOptions& options, ExportFolder& folder)
+      : vectors_(vectors),
+        options_(options),
+        folder_(folder),
+        identifiers_(options.format == &formats::c ? Identifiers(vectors) : Identifiers()) {}
 
   /// Each of these returns the manifest's entries for the files that it wrote.
   std::vector<Manifest> parameters(const Layer& layer) const {
@@ -98,10 +131,10 @@ class Exporter {
       files.back().update({{"case", item.name}, {"tile", {slots.tile_pixels(), slots.tile_channels()}}});
     };
     const bool stimulus = only_layer ? index != *only_layer : index == 0;
-    add(item.tensors[index], stimulus ? "inputs" : "", stimulus ? "input" : "expected",
+    add(item.tensors[index], stimulus ? kInputsFolder : "", stimulus ? "input" : "expected",
         byte_element(layer.quantization.is_signed), stimulus ? Side::input : Side::output);
     if (!item.accumulators.empty())
-      add(item.accumulators[index], "accumulators", "accumulators", ElementType::int32, Side::output);
+      add(item.accumulators[index], kSumsFolder, "accumulators", ElementType::int32, Side::output);
     return files;
   }
 
@@ -110,15 +143,16 @@ class Exporter {
     const Format& format = *options_.format;
     const int element_bits = 8 * static_cast<int>(array.element_bytes());
     const int word_bits = round_up(options_.bus.bits.value_or(format.default_bus_bits), element_bits);
-    array.identifier = identifier_for(stem);
+    array.identifier = identifiers_.of(stem);
     const std::string path = fmt::format("{}.{}", stem.generic_string(), split(format.extensions, " ")[0]);
-    write_file(folder_ / path, format.write(array, {word_bits, options_.bus.order}));
+    const std::string digest = folder_.write(path, format.write(array, {word_bits, options_.bus.order}));
     Manifest entry{{"path", path},
                    {"role", role},
                    {"layer", layer.name},
                    {"type", name_of(array.type)},
                    {"shape", array.dimensions},
-                   {"elements", array.size()}};
+                   {"elements", array.size()},
+                   {"digest", digest}};
     if (word_bits > 0)
       entry.update({{"word_bits", word_bits}, {"words", ceil_div<size_t>(array.size(), word_bits / element_bits)}});
     if (&format == &formats::c) entry["identifier"] = array.identifier;
@@ -127,7 +161,8 @@ class Exporter {
 
   const VectorFile& vectors_;
   const ExportOptions& options_;
-  const fs::path& folder_;
+  ExportFolder& folder_;
+  Identifiers identifiers_;
 };
 
 }  // namespace
@@ -149,15 +184,8 @@ size_t export_vectors(const VectorFile& vectors, const ExportOptions& options, c
                     {"byte_order", name_of(options.bus.order)}};
   if (format.default_bus_bits > 0) manifest["bus_bits"] = options.bus.bits.value_or(format.default_bus_bits);
   for (const Layer& layer : model.layers) manifest["layers"].push_back(describe_layer(model, layer));
-  // Only a finished export has a manifest.
-  const fs::path manifest_path = folder / kManifestName;
-  if (fs::exists(manifest_path)) {
-    require(Manifest::parse(read_file(manifest_path), nullptr, false).contains("goldvec_export"),
-            "{}: this is not goldvec's, and would be overwritten", manifest_path.string());
-    fs::remove(manifest_path);
-  }
-
-  const Exporter exporter(vectors, options, folder);
+  ExportFolder destination(folder);
+  const Exporter exporter(vectors, options, destination);
   Manifest& files = manifest["files"] = Manifest::array();
   const auto for_each_layer = [&](const std::function<std::vector<Manifest>(int)>& write) {
     std::vector<std::vector<Manifest>> written(model.size());
@@ -172,7 +200,7 @@ size_t export_vectors(const VectorFile& vectors, const ExportOptions& options, c
     const Case item = vectors.read_case(index, only_layer);
     for_each_layer([&](int i) { return exporter.tensors(item, i, only_layer ? only_layer : item.only_layer); });
   }
-  write_file(manifest_path, manifest.dump(1, ' ', false, Manifest::error_handler_t::replace) + "\n");
+  destination.finish(manifest.dump(1, ' ', false, Manifest::error_handler_t::replace) + "\n");
   return files.size() + 1;
 }
 

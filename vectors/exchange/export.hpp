@@ -1,12 +1,11 @@
 #pragma once
 
+#include "goldvec/vectors/exchange/export_folder.hpp"
 #include "goldvec/vectors/exchange/format.hpp"
 #include "goldvec/vectors/exchange/layout.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 
 namespace goldvec {
-
-inline constexpr std::string_view kManifestName = "manifest.json";
 
 struct ExportOptions {
   const Format* format = &formats::npy;

@@ -16,6 +16,7 @@ int32_t Array::at(size_t index) const {
 }
 
 const Format* format_of(const fs::path& path) {
+  if (!path.has_extension()) return &formats::plio;
   for (const Format* format : kFormats) {
     const std::vector<std::string_view> extensions = split(format->extensions, " ");
     if (std::count(extensions.begin(), extensions.end(), extension_of(path)) > 0) return format;
@@ -23,12 +24,16 @@ const Format* format_of(const fs::path& path) {
   return nullptr;
 }
 
+void validate_bus_bits(int bits) {
+  require(bits > 0 && bits <= 4096 && bits % 8 == 0, "a bus has 8 to 4096 bits, in whole bytes");
+}
+
 void validate(const Format& format, const Bus& bus) {
   require(bus.order == ByteOrder::little || format.has_byte_order,
           "{} lists its values in order, so it has no byte order", format.name);
   if (!bus.bits) return;
   require(format.default_bus_bits > 0, "{} has no bus words, so it has no bus width", format.name);
-  require(*bus.bits > 0 && *bus.bits <= 4096 && *bus.bits % 8 == 0, "a bus has 8 to 4096 bits, in whole bytes");
+  validate_bus_bits(*bus.bits);
   require(&format != &formats::plio || *bus.bits == 32 || *bus.bits == 64 || *bus.bits == 128,
           "a PLIO has 32, 64 or 128 bits");
 }
@@ -44,21 +49,6 @@ std::string pack_words(const Array& array, const Bus& bus) {
       std::swap_ranges(first + i * element, first + (i + 1) * element, first + word - (i + 1) * element);
   }
   return packed;
-}
-
-std::string without_comments(std::string_view text) {
-  std::string result(text);
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '#' && text[at] != '/') continue;
-    const bool block = text.substr(at, 2) == "/*";
-    if (!block && text[at] != '#' && text.substr(at, 2) != "//") continue;
-    const size_t end = block ? std::min(text.find("*/", at + 2), text.size() - 2) + 2
-                             : std::min(text.find_first_of("\r\n", at), text.size());
-    std::replace_if(
-        &result[at], result.data() + end, [](char c) { return c != '\n' && c != '\r'; }, ' ');
-    at = end - 1;
-  }
-  return result;
 }
 
 }  // namespace goldvec

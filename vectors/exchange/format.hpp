@@ -4,7 +4,7 @@
 #include <span>
 
 #include "goldvec/sim/support/files.hpp"
-#include "goldvec/sim/support/names.hpp"
+#include "goldvec/vectors/exchange/words.hpp"
 
 namespace goldvec {
 
@@ -34,19 +34,11 @@ struct Array {
   int32_t at(size_t index) const;
 };
 
-inline constexpr size_t kMaxDumpValues = size_t{1} << 28;
-
-inline void require_dump_size(size_t values) {
-  require(values <= kMaxDumpValues, "it is over the limit of {} values", kMaxDumpValues);
-}
-
-/// What a dump holds, in order.
-struct Values {
-  static constexpr int32_t kUnknown = INT32_MIN;
-
-  std::vector<int32_t> values;  ///< kUnknown where a simulator printed x or z
-  size_t per_word = 1;          ///< the last word may hold padding
-  bool raw_bytes = false;       ///< bit patterns, 0 to 255, that say nothing of their sign
+/// What the user said of a file, besides its bus.
+struct ReadRequest {
+  bool format_is_stated = false;  ///< it then fixes the radix, which an extension only suggests
+  std::string column{};           ///< a label, a heading or a number from 1
+  bool wants_everything = false;  ///< see DumpContents
 };
 
 struct Format {
@@ -58,26 +50,26 @@ struct Format {
   bool has_byte_order;
   /// `bus.bits` is set, and at least one element wide.
   std::string (*write)(const Array&, const Bus& bus);
-  Values (*read)(std::string_view contents, const Bus&);
+  DumpContents (*read)(std::string_view contents, const ReadRequest&);
 };
 
 namespace formats {
-extern const Format npy, bin, hex, coe, c, plio;
+extern const Format npy, bin, hex, binary, coe, c, plio;
 }
 
-inline constexpr std::array kFormats{&formats::npy, &formats::bin, &formats::hex,
+inline constexpr std::array kFormats{&formats::npy, &formats::bin, &formats::hex, &formats::binary,
                                      &formats::coe, &formats::c,   &formats::plio};
 
-/// By the file's extension; null if it is none of ours.
+/// By the file's extension; null if it is none of ours. A file with none, such as ModelSim's transcript, is text.
 const Format* format_of(const fs::path& path);
 
-/// Rejects a width or byte order that `format` cannot have.
+/// Rejects a width that no bus has.
+void validate_bus_bits(int bits);
+
+/// Rejects a width or byte order in which `format` cannot be written.
 void validate(const Format& format, const Bus& bus);
 
 /// The array's bytes in whole bus words, each from its lowest byte to its highest.
 std::string pack_words(const Array& array, const Bus& bus);
-
-/// Blanks out `//`, `#` and `/* */` comments, keeping the lines.
-std::string without_comments(std::string_view text);
 
 }  // namespace goldvec

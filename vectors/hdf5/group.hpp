@@ -8,6 +8,7 @@
 
 #include "goldvec/sim/support/files.hpp"
 #include "goldvec/sim/support/names.hpp"
+#include "goldvec/sim/support/progress.hpp"
 #include "goldvec/sim/tensor/tensor.hpp"
 
 /// Typed, checked access to HDF5. Writer and Reader have the same calls, so one description serves both directions.
@@ -34,6 +35,8 @@ std::mutex& library_lock();
 /// Runs `action` alone in the library, whose C++ API is not thread-safe, and names the file in any error.
 template <class Action>
 decltype(auto) access(const fs::path& path, std::string_view failure, Action&& action) {
+  // Python's listener takes the GIL, whose holder may be waiting here to close a file.
+  const ProgressListener no_callbacks = ProgressListener::deaf();
   const std::scoped_lock lock(library_lock());
   return located(path.string(), [&]() -> decltype(auto) {
     try {

@@ -47,6 +47,7 @@ void transfer_intake(const auto& group, auto& intake) {
   if (holds(group, "rounding", intake.rounding.has_value())) transfer_rounding(group, intake.rounding);
   group.attribute("zero_point_first", intake.zero_point_first);
   transfer_integers(group, "range", {&intake.lowest, &intake.highest});
+  if (holds(group, "source_sides", !intake.source_sides.empty())) group.attribute("source_sides", intake.source_sides);
 }
 
 void transfer_stage(const auto& group, auto& stage) {

@@ -7,39 +7,51 @@
 namespace goldvec {
 namespace {
 
-struct NumberRow {
-  std::vector<std::string_view> cells;
-  bool has_decimal_commas = false;
+bool is_number(std::string_view cell) {
+  return !cell.empty() && cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos &&
+         cell.find_first_of("0123456789") < 3;
+}
 
-  explicit NumberRow(std::string_view line) {
-    line = line.substr(0, line.find_last_not_of(", \t") + 1);
-    const size_t found = std::string_view(";\t,").find_first_of(line);
-    const bool is_aligned = line.find(",\t") != std::string_view::npos;
-    const char separator = is_aligned ? ',' : found == std::string_view::npos ? ' ' : ";\t,"[found];
-    has_decimal_commas = separator == ';';
-    cells = separator == ' ' ? split(line, " ") : cells_of(line, separator);
+/// Whether the cell is meant as a value, even if it is none: "1.5V", "NaN", or a spreadsheet's error.
+bool stands_for_number(std::string_view cell) {
+  constexpr auto kMissing = name_list("nan", "-nan", "inf", "-inf", "+inf", "infinity", "-infinity", "na", "n/a",
+                                      "null", "none", "true", "false", "?", "-");
+  const size_t digit = cell.find_first_not_of("+-.");
+  const bool starts_as_number = digit != std::string_view::npos && cell[digit] >= '0' && cell[digit] <= '9';
+  return starts_as_number || cell.starts_with('#') || std::count(kMissing.begin(), kMissing.end(), lower(cell)) > 0;
+}
+
+char separator_of(std::string_view line) {
+  if (line.find(",\t") != std::string_view::npos) return ',';
+  const size_t found = std::string_view(";\t,").find_first_of(line);
+  return found == std::string_view::npos ? ' ' : ";\t,"[found];
+}
+
+/// Without its comment and any separators at its end.
+std::string_view content_of(std::string_view line) {
+  if (line.starts_with("//")) return "";
+  const size_t mark = std::min(line.find('#'), line.size());
+  if (is_comment(line.substr(mark))) line = line.substr(0, mark);
+  return line.substr(0, line.find_last_not_of(", \t") + 1);
+}
+
+struct NumberRow {
+  char separator;
+  std::vector<std::string_view> cells;
+
+  explicit NumberRow(std::string_view content)
+      : separator(separator_of(content)), cells(separator == ' ' ? split(content, " ") : cells_of(content, separator)) {
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
   }
 
   double number(size_t column) const {
-    std::string cell(has_decimal_commas ? cells[column] : "");
+    if (separator != ';') return parse_number<double>(cells[column]);
+    std::string cell(cells[column]);
     std::replace(cell.begin(), cell.end(), ',', '.');
-    return parse_number<double>(has_decimal_commas ? cell : cells[column]);
+    return parse_number<double>(cell);
   }
 
-  /// A first row with one bad cell is still data, and so an error; a title or headings are mostly words.
-  bool is_mostly_numbers() const {
-    const auto is_number = [](std::string_view cell) {
-      return !cell.empty() && cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos &&
-             cell.find_first_of("0123456789") < 3;
-    };
-    const auto is_special = [](std::string_view cell) {
-      return cell.starts_with('#') || lower(cell) == "nan" || lower(cell).ends_with("inf");
-    };
-    const auto count =
-        std::count_if(cells.begin(), cells.end(), is_number) + std::count_if(cells.begin(), cells.end(), is_special);
-    return 2 * count > std::ssize(cells) || (count > 0 && is_number(cells[0]) && cells.size() == 2);
-  }
+  bool is_all_numbers() const { return !cells.empty() && std::all_of(cells.begin(), cells.end(), is_number); }
 
   /// pandas heads unnamed columns 0, 1, 2 and so on, after an empty cell if it writes row numbers too.
   bool counts_columns() const {
@@ -49,26 +61,43 @@ struct NumberRow {
     }
     return cells.size() > 1;
   }
+
+  /// For a line above the data. One that may be a row with gaps or bad cells is data, and so an error.
+  bool is_title_of(const NumberRow& data) const {
+    const auto values = std::count_if(cells.begin(), cells.end(), stands_for_number);
+    if (values == 0) return true;
+    const auto words = std::ssize(cells) - values - std::count(cells.begin(), cells.end(), "");
+    if (separator == ' ' && data.separator != ' ') return words > 0 || !is_number(cells[0]);
+    return cells.size() != data.cells.size() && words > 0 && !stands_for_number(cells[0]);
+  }
 };
 
 }  // namespace
 
-InputArray parse_number_rows(std::string_view text) {
-  InputArray array{{0, 0}, {}};
+StoredArray parse_number_rows(std::string_view text, std::vector<std::string>& notes) {
+  std::vector<std::string_view> lines = lines_of(text);
+  std::transform(lines.begin(), lines.end(), lines.begin(), content_of);
+  const auto whole =
+      std::find_if(lines.begin(), lines.end(), [](std::string_view line) { return NumberRow(line).is_all_numbers(); });
+  StoredArray array{{0, 0}, {}};
   size_t& rows = array.dimensions[0];
   size_t& columns = array.dimensions[1];
   size_t skipped = 0;
-  int number = 0;
-  for (const std::string_view line : lines_of(text)) {
-    ++number;
-    const size_t mark = std::min(line.find('#'), line.size());
-    const NumberRow row(line.starts_with("//") ? "" : is_comment(line.substr(mark)) ? line.substr(0, mark) : line);
+  for (size_t index = 0; index < lines.size(); ++index) {
+    const NumberRow row(lines[index]);
     if (row.cells.empty()) continue;
-    // Among whole numbers alone, a row that counts up may well be an input.
-    if (rows == 0 && (!row.is_mostly_numbers() ||
-                      (row.counts_columns() && (row.cells[0].empty() || text.find('.') != std::string_view::npos)))) {
-      skipped = row.cells[0].empty() ? 1 : 0;
-      continue;
+    if (rows == 0) {
+      const bool counts = row.counts_columns();
+      // Among whole numbers alone, a row that counts up may well be an input.
+      const bool is_heading = counts && (row.cells[0].empty() || text.find('.') != std::string_view::npos);
+      if (counts && !row.cells[0].empty())
+        notes.push_back(fmt::format("line {} counts the columns, and was taken as {}.", index + 1,
+                                    is_heading ? "their heading; if it is an input, write it as 0.0, 1.0 and so on"
+                                               : "an input; if it is a heading, remove it"));
+      if (is_heading || row.is_title_of(whole == lines.end() ? row : NumberRow(*whole))) {
+        skipped = row.cells[0].empty() ? 1 : 0;
+        continue;
+      }
     }
     try {
       if (rows++ == 0) columns = row.cells.size() - skipped;
@@ -76,7 +105,7 @@ InputArray parse_number_rows(std::string_view text) {
               columns + skipped);
       for (size_t i = skipped; i < row.cells.size(); ++i) array.values.push_back(static_cast<float>(row.number(i)));
     } catch (const InputError& error) {
-      reject("line {}: {}", number, error.what());
+      reject("line {}: {}", index + 1, error.what());
     }
   }
   require(!array.values.empty(), "it holds no row of numbers");

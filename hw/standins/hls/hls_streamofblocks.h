@@ -62,7 +62,7 @@ class BlockLock {
 
   std::conditional_t<kWriting, typename Stream::Element, const typename Stream::Element>& operator[](int index) {
     if (static_cast<size_t>(index) >= std::extent<Array>::value)
-      throw std::logic_error("an index lies outside its on-chip buffer");
+      throw host::Violation("an index lies outside its on-chip buffer");
     return block_.elements[index];
   }
 

@@ -1,5 +1,5 @@
 // Runs the stages of a DATAFLOW region side by side, over channels of bounded depth. Where the hardware would hang, it
-// throws std::logic_error. Each stage also keeps a clock, and blocks carry it from one stage to the next.
+// throws a Violation. Each stage also keeps a clock, and blocks carry it from one stage to the next.
 #pragma once
 
 #include <algorithm>
@@ -17,6 +17,11 @@
 
 namespace hls {
 namespace host {
+
+/// The kernel did what would hang or be undefined on the device.
+struct Violation : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 struct Clock {
   int64_t now = 0;
@@ -74,7 +79,7 @@ class Region {
     changed();
     stage.wake.wait(lock, [&] { return failure_ != nullptr || ready(); });
     stage.awaited = nullptr;
-    if (failure_) throw std::logic_error("another stage failed");
+    if (failure_) throw host::Violation("another stage failed");
   }
 
   /// Under the lock: wakes the stages that can go on, or all if none ever will.
@@ -83,7 +88,7 @@ class Region {
     const bool halted = std::all_of(stages_.begin(), stages_.end(),
                                     [&](const Stage& stage) { return stage.finished || is_stuck(stage); });
     if (halted && !failure_ && std::any_of(stages_.begin(), stages_.end(), is_stuck))
-      failure_ = std::make_exception_ptr(std::logic_error(deadlock_message()));
+      failure_ = std::make_exception_ptr(host::Violation(deadlock_message()));
     for (Stage& stage : stages_) {
       if (stage.awaited != nullptr && (failure_ || !is_stuck(stage))) stage.wake.notify_one();
     }
@@ -95,7 +100,7 @@ class Region {
     for (std::thread& thread : threads) thread.join();
     if (failure_) std::rethrow_exception(failure_);
     for (const auto& is_empty : channels_) {
-      if (!is_empty()) throw std::logic_error("data was left in a channel between two stages");
+      if (!is_empty()) throw host::Violation("data was left in a channel between two stages");
     }
     last_run().clear();
     for (const Stage& stage : stages_) last_run()[stage.name] = stage.clock;
@@ -187,7 +192,7 @@ class Channel {
 
  private:
   T take() {
-    if (empty()) throw std::logic_error(std::string("read from the empty stream ") + name_);
+    if (empty()) throw host::Violation(std::string("read from the empty stream ") + name_);
     T item = std::move(items_.front());
     items_.pop_front();
     return item;

@@ -5,15 +5,10 @@
 namespace goldvec {
 namespace {
 
-Values read_bin(std::string_view contents, const Bus& bus) {
+DumpContents read_bin(std::string_view contents, const ReadRequest&) {
   require_dump_size(contents.size());
-  const auto* bytes = reinterpret_cast<const uint8_t*>(contents.data());
-  Values result{{bytes, bytes + contents.size()}, static_cast<size_t>(bus.bits.value_or(8) / 8), true};
-  const auto word = static_cast<ptrdiff_t>(result.per_word);
-  for (auto first = result.values.begin(); bus.order == ByteOrder::big && result.values.end() - first >= word;
-       first += word)
-    std::reverse(first, first + word);
-  return result;
+  return DumpContents::of(
+      {.kind = Words::Kind::patterns, .bytes = {contents.begin(), contents.end()}, .is_memory = true});
 }
 
 }  // namespace

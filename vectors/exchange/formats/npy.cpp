@@ -2,6 +2,7 @@
 
 #include "goldvec/vectors/exchange/formats/npy.hpp"
 
+#include <Eigen/Core>
 #include <cstring>
 
 #include "goldvec/sim/support/integers.hpp"
@@ -33,19 +34,18 @@ std::string_view header_field(std::string_view header, std::string_view key, std
   return trim(header.substr(first + 1, last - first - 1));
 }
 
+struct Half {
+  uint16_t bits;
+  operator float() const { return static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(bits)); }
+};
+
 template <class Stored, class T>
 void convert(std::string_view data, bool swapped, std::span<T> values) {
   for (size_t i = 0; i < values.size(); ++i) {
     std::array<char, sizeof(Stored)> bytes{};
     std::memcpy(bytes.data(), data.data() + i * bytes.size(), bytes.size());
     if (swapped) std::reverse(bytes.begin(), bytes.end());
-    const auto stored = std::bit_cast<Stored>(bytes);
-    if constexpr (std::is_integral_v<T> && sizeof(Stored) >= 4) {
-      const auto real = static_cast<double>(stored);
-      require(std::abs(real) <= INT32_MAX && real == std::floor(real),
-              "element {} is {}, not a whole number; dump the integers, not real values", i, real);
-    }
-    values[i] = static_cast<T>(stored);
+    values[i] = static_cast<T>(std::bit_cast<Stored>(bytes));
   }
 }
 
@@ -65,39 +65,60 @@ void to_c_order(NpyArray<T>& array) {
 
 }  // namespace
 
-template <class T>
-NpyArray<T> read_npy(std::string_view contents) {
+NpyHeader read_npy_header(std::string_view contents) {
   require(contents.starts_with(kNpyMagic) && contents.size() >= 12, "not an npy file");
   const size_t length_bytes = contents[6] == 1 ? 2 : 4;
   uint32_t length = 0;
   std::memcpy(&length, &contents[8], length_bytes);
-  const std::string_view header = contents.substr(8 + length_bytes, length);
-  const std::string_view data = contents.substr(8 + length_bytes + header.size());
-  const std::string_view type = header_field(header, "descr", "'\"", "'\"");
-  constexpr auto kTypes = name_list("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8");
-  constexpr std::array kConverters{convert<int8_t, T>,  convert<uint8_t, T>,  convert<int16_t, T>, convert<uint16_t, T>,
-                                   convert<int32_t, T>, convert<uint32_t, T>, convert<int64_t, T>, convert<uint64_t, T>,
-                                   convert<float, T>,   convert<double, T>};
+  const std::string_view text = contents.substr(8 + length_bytes, length);
+  NpyHeader header{{},
+                   header_field(text, "descr", "'\"", "'\""),
+                   header_field(text, "fortran_order", ":", ",}") == "True",
+                   8 + length_bytes + text.size()};
+  for (const std::string_view size : split(header_field(text, "shape", "(", ")"), ", L"))
+    header.dimensions.push_back(parse_number<size_t>(size));
+  return header;
+}
+
+template <class T>
+NpyArray<T> read_npy(std::string_view contents) {
+  const NpyHeader header = read_npy_header(contents);
+  const std::string_view data = contents.substr(header.data_offset);
+  const std::string_view type = header.type;
+  constexpr auto kTypes = name_list("b1", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8");
+  constexpr std::array kConverters{convert<uint8_t, T>,  convert<int8_t, T>,  convert<uint8_t, T>,  convert<int16_t, T>,
+                                   convert<uint16_t, T>, convert<int32_t, T>, convert<uint32_t, T>, convert<int64_t, T>,
+                                   convert<uint64_t, T>, convert<Half, T>,    convert<float, T>,    convert<double, T>};
   const size_t kind =
       located("the npy element type", [&] { return choose(kTypes, type.substr(std::min<size_t>(1, type.size()))); });
   const size_t element = type[2] - '0';
-  NpyArray<T> array{.dimensions = {}, .values = {}, .type = std::string(kTypes.at(kind))};
+  NpyArray<T> array{.dimensions = header.dimensions, .values = {}, .type = std::string(kTypes.at(kind))};
   auto bytes = static_cast<double>(element);
-  for (const std::string_view size : split(header_field(header, "shape", "(", ")"), ", L"))
-    bytes *= static_cast<double>(array.dimensions.emplace_back(parse_number<size_t>(size)));
+  for (const size_t size : array.dimensions) bytes *= static_cast<double>(size);
   require_dump_size(static_cast<size_t>(std::min(0x1p60, bytes / static_cast<double>(element))));
   require(bytes == static_cast<double>(data.size()), "the npy header promises {} bytes, but {} follow", bytes,
           data.size());
   array.values.resize(data.size() / element);
   kConverters[kind](data, type[0] == '>', array.values);
-  if (header_field(header, "fortran_order", ":", ",}") == "True") to_c_order(array);
+  if (header.is_fortran_order) to_c_order(array);
   return array;
 }
 
 template NpyArray<float> read_npy(std::string_view);
 
-const Format formats::npy{
-    "npy", "npy",     0,
-    false, write_npy, [](std::string_view contents, const Bus&) { return Values{read_npy<int32_t>(contents).values}; }};
+namespace {
+
+DumpContents read_npy_dump(std::string_view contents, const ReadRequest&) {
+  const std::string_view type = read_npy_header(contents).type;
+  if (type.ends_with("i1") || type.ends_with("u1"))
+    return DumpContents::of(Words::of_bytes(read_npy<uint8_t>(contents).values, type.ends_with("i1")));
+  if (type.find('f') == std::string_view::npos)
+    return DumpContents::of({.integers = read_npy<int64_t>(contents).values});
+  return DumpContents::of(Words::of_reals(read_npy<double>(contents).values, type.ends_with('2') ? 11 : 24));
+}
+
+}  // namespace
+
+const Format formats::npy{"npy", "npy", 0, false, write_npy, read_npy_dump};
 
 }  // namespace goldvec

@@ -13,7 +13,17 @@ struct NpyArray {
   std::string type{};  ///< as it was stored: "i1", "f4"
 };
 
-/// As int32_t, it rejects values that are not whole 32-bit numbers. Also available for float.
+struct NpyHeader {
+  std::vector<size_t> dimensions;
+  std::string_view type;  ///< with its byte order, as in "<f4"
+  bool is_fortran_order;
+  size_t data_offset;
+};
+
+/// Needs only the start of the file, to which the result refers.
+NpyHeader read_npy_header(std::string_view contents);
+
+/// For float.
 template <class T>
 NpyArray<T> read_npy(std::string_view contents);
 

@@ -32,8 +32,12 @@ inline constexpr unsigned vector_decl_align = 32;
 
 namespace host {
 
-/// Stops at what is undefined or illegal on the device.
-[[noreturn]] inline void refuse(const std::string& what) { throw std::logic_error(what); }
+/// The kernel did what is undefined or illegal on the device.
+struct Violation : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] inline void refuse(const std::string& what) { throw Violation(what); }
 
 struct Region {
   uintptr_t begin;

@@ -1,0 +1,255 @@
+#include "goldvec/golden/check/choose_reading.hpp"
+
+#include <deque>
+#include <set>
+
+namespace goldvec {
+namespace {
+
+/// One reading, held against the golden values as far as the file goes.
+struct Attempt : ChosenReading {
+  int64_t compared = 0;
+  int64_t right = 0;
+  int64_t misfits = 0;
+  int64_t nearly_right = 0;  ///< misfits that are right but for the overflow rule
+  int64_t stray = 0;         ///< values other than 0 in the padding of words
+  double distance = 0;
+
+  bool matches() const { return reading.fits && right == compared && series->misplaced.empty(); }
+  bool is_mostly_misfit() const { return 2 * misfits > compared; }
+  bool is_mostly_right() const { return 2 * right > compared; }
+  /// Padding may hold anything only if it is known to be padding.
+  bool has_unexplained_values() const { return stray > 0 && !reading.knows_word; }
+};
+
+bool is_plain(const Reading& reading) { return reading.is(ReadAs::outputs) && reading.is(ReadAs::integers); }
+
+class ReadingChooser {
+ public:
+  ReadingChooser(const Expectation& expected, const GoldenCases& golden)
+      : expected_(expected), golden_(golden), slots_(expected.layout, expected.shape) {}
+
+  ChosenReading choose(const DumpContents& contents) {
+    if (contents.series.size() == 1) {
+      const std::vector<Reading> readings = readings_of(contents.series[0], expected_);
+      const bool is_sure =
+          readings.size() == 1 && readings[0].needs.empty() && readings[0].count == slots_.count() * expected_.cases;
+      if (is_sure) return {contents.series.data(), readings[0], values_of(readings[0])};
+    }
+    std::vector<Attempt*> likely;
+    std::vector<Attempt*> unlikely;
+    for (const Series& series : contents.series) {
+      if (Attempt* best = best_fit(series)) (series.is_likely ? likely : unlikely).push_back(best);
+    }
+    const auto matching = std::count_if(likely.begin(), likely.end(), std::mem_fn(&Attempt::matches));
+    if (matching > 0 && matching < std::ssize(likely)) ask_for_column(likely);
+    if (matching == 0) {
+      require(question_.empty(), "{}", question_);
+      require(std::none_of(unlikely.begin(), unlikely.end(), std::mem_fn(&Attempt::matches)),
+              "it would match if the lone values after its labels were data too; print all values in one way");
+    }
+    Attempt& chosen = likely.empty() ? nearest_in_size(contents) : *likely[0];
+    for (const Series& series : contents.series) {
+      // What cannot be read might have been the data.
+      require(!series.notations.empty() || series.size < chosen.series->size, "{}", series.complaint);
+    }
+    require(chosen.values.too_coarse == 0 || !chosen.matches(),
+            "its real values have too few digits to tell one of the layer's integers from the next; print more");
+    return std::move(chosen);
+  }
+
+ private:
+  Values values_of(const Reading& reading) const {
+    Values values = decode(reading, expected_);
+    for (size_t first = 0; reading.is(ReadAs::biased_sums) && first + slots_.count() <= reading.count;
+         first += reading.stride) {
+      slots_.for_each([&](size_t index, size_t slot) {
+        int32_t& sum = values.values[first + slot];
+        sum = static_cast<int32_t>(int64_t{sum} - golden_.bias[index % golden_.bias.size()]);
+      });
+    }
+    return values;
+  }
+
+  template <class T>
+  void score_case(Attempt& attempt, size_t first, const Hwc<T>& golden) const {
+    const Values& values = attempt.values;
+    const ByteType type = expected_.type;
+    slots_.for_each([&](size_t index, size_t slot) {
+      const size_t at = first + slot;
+      if (at >= values.values.size()) return;
+      ++attempt.compared;
+      if (values.is_unknown(at)) return;
+      const int32_t right =
+          sizeof(T) == 1 ? type.value(static_cast<int8_t>(golden.data()[index])) : golden.data()[index];
+      const int32_t value = values.values[at];
+      if (value != right) attempt.distance += std::abs(static_cast<double>(value) - right);
+      if (!values.is_misfit(at)) {
+        attempt.right += value == right ? 1 : 0;
+        return;
+      }
+      ++attempt.misfits;
+      const bool is_cut = static_cast<uint8_t>(value) == static_cast<uint8_t>(right) ||
+                          std::clamp(value, type.lowest(), type.highest()) == right;
+      attempt.nearly_right += is_cut ? 1 : 0;
+    });
+  }
+
+  /// With `until_wrong`, the counts stop at the first case that differs.
+  Attempt attempt(const Series& series, const Reading& reading, bool until_wrong = false) const {
+    Attempt result{{&series, reading, values_of(reading)}};
+    for (size_t i = 0; i < expected_.cases && i * reading.stride < reading.count; ++i) {
+      reading.is_of_sums() ? score_case(result, i * reading.stride, golden_.sums(i))
+                           : score_case(result, i * reading.stride, golden_.output(i));
+      if (until_wrong && result.right < result.compared) break;
+    }
+    for (size_t i = 0; reading.fits && i < expected_.cases; ++i) {
+      const size_t end = i + 1 == expected_.cases ? reading.count : (i + 1) * reading.stride;
+      for (size_t at = i * reading.stride + slots_.count(); at < end; ++at)
+        result.stray += result.values.values[at] != 0 && !result.values.is_unknown(at) ? 1 : 0;
+    }
+    return result;
+  }
+
+  /// Of the readings whose count fits, the one that stands for the series. Null if there is none.
+  Attempt* best_fit(const Series& series) {
+    std::vector<Reading> readings = readings_of(series, expected_);
+    std::erase_if(readings, [](const Reading& reading) { return !reading.fits; });
+    std::stable_partition(readings.begin(), readings.end(), is_plain);
+    // Numbers that can all be outputs are not taken for real values or sums unless the user says so.
+    std::vector<Attempt*> presumed;
+    std::vector<Reading> doubtful;
+    for (Reading& reading : readings) {
+      const auto is_whole = [](const Attempt* each) { return is_plain(each->reading) && each->misfits == 0; };
+      if (!is_plain(reading) && reading.needs.empty() && std::any_of(presumed.begin(), presumed.end(), is_whole))
+        reading.needs = reading.is_of_sums() ? "--read-as sums" : "--read-as real";
+      if (reading.needs.empty()) {
+        presumed.push_back(&attempts_.emplace_back(attempt(series, reading)));
+      } else {
+        doubtful.push_back(reading);
+      }
+    }
+    if (Attempt* match = agreed_match(presumed)) return match;
+    for (const Reading& reading : doubtful) {
+      if (question_.empty() && attempt(series, reading, true).matches())
+        question_ = fmt::format(
+            "as it stands it does not match, but read in another way it would; if that is what the bench wrote, give "
+            "{}",
+            reading.needs);
+    }
+    return nearest_failure(presumed);
+  }
+
+  /// Null unless the best-formed readings match. Rejects the file if only some of them do.
+  Attempt* agreed_match(const std::vector<Attempt*>& presumed) {
+    if (presumed.empty()) return nullptr;
+    const auto flaws = [](const Attempt* each) { return std::pair(each->misfits, each->stray > 0); };
+    const auto fewest = flaws(
+        *std::min_element(presumed.begin(), presumed.end(), [&](auto* a, auto* b) { return flaws(a) < flaws(b); }));
+    Attempt* match = nullptr;
+    Attempt* failure = nullptr;
+    for (Attempt* each : presumed) {
+      if (flaws(each) == fewest || each->matches()) (each->matches() ? match : failure) = each;
+    }
+    if (match == nullptr) return nullptr;
+    if (failure != nullptr) ask_for_reading(match->reading, failure->reading);
+    const size_t value_bits = match->reading.is_of_sums() ? 32 : 8;
+    require(!match->has_unexplained_values(),
+            "it has {} more than the layer; if they only fill bus words, give --bus-bits {}",
+            counted(static_cast<int64_t>(match->reading.count - slots_.count() * expected_.cases), "value"),
+            match->reading.per_word * value_bits);
+    return match;
+  }
+
+  /// Whether numbers that are too wide for outputs are better reported as wrong sums.
+  bool resembles_sums(const Attempt& sums, const Attempt* outputs) const {
+    const int64_t limit = int64_t{4} << expected_.sum_bits();
+    const std::vector<int32_t>& values = sums.values.values;
+    const auto within =
+        std::count_if(values.begin(), values.end(), [&](int64_t value) { return std::abs(value) < limit; });
+    if (sums.is_mostly_misfit() || 2 * within < std::ssize(values)) return false;
+    if (outputs == nullptr || sums.distance < outputs->distance) return true;
+    return outputs->is_mostly_misfit() && 2 * outputs->nearly_right < outputs->misfits;
+  }
+
+  Attempt* nearest_failure(const std::vector<Attempt*>& presumed) const {
+    const auto rank = [](const Attempt* each) {
+      return std::tuple(each->is_mostly_misfit(), each->stray > 0, each->distance);
+    };
+    Attempt* outputs = nullptr;
+    Attempt* sums = nullptr;
+    for (Attempt* each : presumed) {
+      Attempt*& best = each->reading.is_of_sums() ? sums : outputs;
+      if (best == nullptr || rank(each) < rank(best)) best = each;
+    }
+    if (sums != nullptr && (states_sums() || resembles_sums(*sums, outputs))) return sums;
+    // Raw bytes that only happen to be two or four times as many are just too long.
+    const bool is_chance = outputs != nullptr && outputs->reading.words->is_memory && outputs->is_mostly_misfit() &&
+                           2 * outputs->nearly_right < outputs->misfits;
+    return is_chance ? nullptr : outputs;
+  }
+
+  bool states_sums() const {
+    const auto is_of_sums = [](ReadAs trait) { return trait == ReadAs::sums || trait == ReadAs::biased_sums; };
+    return std::any_of(expected_.stated.begin(), expected_.stated.end(), is_of_sums);
+  }
+
+  Attempt& nearest_in_size(const DumpContents& contents) {
+    const auto total = static_cast<int64_t>(slots_.count() * expected_.cases);
+    const auto rank = [&](const Attempt& each) {
+      return std::tuple(each.is_mostly_misfit(), each.is_mostly_right() ? -each.right : 0, each.reading.is_of_sums(),
+                        std::abs(static_cast<int64_t>(each.reading.count) - total));
+    };
+    std::optional<Attempt> nearest;
+    for (const Series& series : contents.series) {
+      for (const Reading& reading : readings_of(series, expected_)) {
+        if (reading.fits || !reading.needs.empty()) continue;
+        Attempt tried = attempt(series, reading);
+        const bool is_guess = reading.is_of_sums() && !states_sums() && !tried.is_mostly_right();
+        if (!is_guess && (!nearest || rank(tried) < rank(*nearest))) nearest = std::move(tried);
+      }
+    }
+    if (!nearest) {
+      require(contents.series[0].complaint.empty(), "{}", contents.series[0].complaint);
+      reject("no reading of it agrees with the layer, --bus-bits and --read-as; its words may be wider than the bus");
+    }
+    require(nearest->series->complaint.empty(), "{}", nearest->series->complaint);
+    return attempts_.emplace_back(std::move(*nearest));
+  }
+
+  [[noreturn]] static void ask_for_column(const std::vector<Attempt*>& attempts) {
+    std::vector<std::string> columns;
+    for (const Attempt* each : attempts) {
+      if (!each->series->column.empty()) columns.push_back(fmt::format("'{}'", printable(each->series->column)));
+    }
+    reject(
+        "more than one of its columns or kinds of line could be the output, and they give different verdicts; name one "
+        "with --column: {}",
+        some_of(columns));
+  }
+
+  [[noreturn]] static void ask_for_reading(const Reading& first, const Reading& second) {
+    std::set<std::string_view> answers;
+    for (const ReadAs a : first.traits) {
+      for (const ReadAs b : second.traits) {
+        if (a != b && are_alternatives(a, b)) answers.insert({name_of(a), name_of(b)});
+      }
+    }
+    reject("it can be read in two ways, which give different verdicts; give {}",
+           answers.empty() ? "--bus-bits" : fmt::format("--read-as {}", fmt::join(answers, " or ")));
+  }
+
+  const Expectation& expected_;
+  const GoldenCases& golden_;
+  Slots slots_;
+  std::deque<Attempt> attempts_;
+  std::string question_;  ///< to ask if nothing matches as it stands
+};
+
+}  // namespace
+
+ChosenReading choose_reading(const DumpContents& contents, const Expectation& expected, const GoldenCases& golden) {
+  return ReadingChooser(expected, golden).choose(contents);
+}
+
+}  // namespace goldvec

@@ -1,0 +1,143 @@
+#include "goldvec/vectors/exchange/export_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "goldvec/sim/support/input_guard.hpp"
+#include "goldvec/sim/support/progress.hpp"
+#include "goldvec/vectors/hdf5/group.hpp"
+
+namespace goldvec {
+namespace {
+
+constexpr std::string_view kUnfinishedName = ".goldvec-unfinished";
+
+// An exported file is marked in the last digits of its time of modification, which are made a hash of its inode.
+// Writing it again or copying it loses the mark, and the folder's contents stay the same from one export to the next.
+constexpr long kMarkedNanoseconds = 10'000'000;
+/// The finest time that every common file system keeps.
+constexpr long kMarkUnit = 100;
+
+long mark_for(const struct stat& status) {
+  const auto inode = static_cast<uint64_t>(status.st_ino);
+  return static_cast<long>(XXH3_64bits(&inode, sizeof inode) % (kMarkedNanoseconds / kMarkUnit)) * kMarkUnit;
+}
+
+void mark_as_exported(const fs::path& file) {
+  struct stat status {};
+  if (stat(file.c_str(), &status) != 0) return;
+  // A time in the future would upset make.
+  timespec marked = status.st_mtim;
+  marked.tv_nsec += mark_for(status) - marked.tv_nsec % kMarkedNanoseconds - kMarkedNanoseconds;
+  if (marked.tv_nsec < 0) marked = {marked.tv_sec - 1, marked.tv_nsec + 1'000'000'000};
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, marked}};
+  utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
+}
+
+std::string digest_of_file(const fs::path& path) {
+  const std::string contents = read_file(path, UINT64_MAX);
+  return hdf5::digest(contents.data(), contents.size());
+}
+
+}  // namespace
+
+ExportFolder::Lock::Lock(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  descriptor_ = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  require(descriptor_ >= 0, "{}: cannot be written: {}", folder.string(),
+          error ? error.message() : std::strerror(errno));
+  try {
+    // A file system that has no locks gives another error, and is written without one.
+    while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      usleep(10'000);
+      ProgressListener::poll();
+    }
+  } catch (...) {
+    ::close(descriptor_);
+    throw;
+  }
+}
+
+ExportFolder::Lock::~Lock() { ::close(descriptor_); }
+
+ExportFolder::ExportFolder(const fs::path& folder) : folder_(folder.empty() ? "." : folder), lock_(folder_) {
+  // What the last export wrote is no input of this one.
+  const InputGuard::Scope unguarded(nullptr);
+  const fs::path unfinished = folder_ / kUnfinishedName;
+  require(!fs::is_symlink(unfinished), "{}: this is not goldvec's, and would be overwritten", unfinished.string());
+  std::ifstream list(unfinished);
+  for (std::string digest, path; list >> digest && std::getline(list.ignore(), path);) stale_.emplace(path, digest);
+  if (fs::exists(folder_ / kManifestName)) take_over_manifest();
+}
+
+void ExportFolder::take_over_manifest() {
+  const fs::path path = folder_ / kManifestName;
+  const auto manifest = nlohmann::json::parse(read_file(path), nullptr, false);
+  require(manifest.contains("goldvec_export"), "{}: this is not goldvec's, and would be overwritten", path.string());
+  for (const auto& entry : manifest.value("files", nlohmann::json::array())) {
+    const std::string name = entry.value("path", "");
+    const fs::path file = folder_ / name;
+    if (!fs::is_regular_file(file)) continue;
+    // The first release's manifests have no digests, but each was written after all of its files.
+    if (!entry.contains("digest") && fs::last_write_time(file) > fs::last_write_time(path)) continue;
+    const std::string digest = entry.contains("digest") ? entry.value("digest", "") : digest_of_file(file);
+    remember(name, digest);
+    stale_.emplace(name, digest);
+  }
+  fs::remove(path);
+}
+
+void ExportFolder::remember(const std::string& path, const std::string& digest) {
+  if (!unfinished_.is_open()) unfinished_.open(folder_ / kUnfinishedName, std::ios::app);
+  unfinished_ << digest << ' ' << path << std::endl;
+  require(unfinished_.good(), "{}: cannot be written: {}", folder_.string(), std::strerror(errno));
+}
+
+std::string ExportFolder::write(const std::string& path, std::string_view contents) {
+  std::string digest = hdf5::digest(contents.data(), contents.size());
+  {
+    const std::scoped_lock lock(guard_);
+    remember(path, digest);
+    stale_.erase(path);
+  }
+  write_file(folder_ / path, contents);
+  mark_as_exported(folder_ / path);
+  return digest;
+}
+
+void ExportFolder::remove_if_unchanged(const std::string& path, const std::string& digest) const {
+  const fs::path root = fs::canonical(folder_);
+  const fs::path file = root / path;
+  // A path that climbs out or passes a link is not one that an export wrote.
+  if (fs::path(path).is_absolute() || !fs::is_regular_file(file) || fs::canonical(file) != file) return;
+  if (digest_of_file(file) != digest) return;
+  fs::remove(file);
+  for (fs::path parent = file.parent_path(); parent != root && fs::is_empty(parent); parent = parent.parent_path())
+    fs::remove(parent);
+}
+
+void ExportFolder::finish(std::string_view manifest) {
+  {
+    const InputGuard::Scope unguarded(nullptr);
+    for (const auto& [path, digest] : stale_) remove_if_unchanged(path, digest);
+  }
+  write_file(folder_ / kManifestName, manifest);
+  fs::remove(folder_ / kUnfinishedName);
+}
+
+bool is_as_exported(const fs::path& file, const fs::path& manifest) {
+  struct stat status {};
+  const bool is_marked =
+      stat(file.c_str(), &status) == 0 && status.st_mtim.tv_nsec % kMarkedNanoseconds == mark_for(status);
+  // One file in 100,000 has the mark by chance, but a dump is younger than the manifest.
+  return is_marked && fs::last_write_time(file) < fs::last_write_time(manifest);
+}
+
+}  // namespace goldvec

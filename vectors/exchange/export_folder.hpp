@@ -1,0 +1,55 @@
+#pragma once
+
+#include <fstream>
+#include <map>
+#include <mutex>
+
+#include "goldvec/sim/support/files.hpp"
+
+namespace goldvec {
+
+inline constexpr std::string_view kManifestName = "manifest.json";
+inline constexpr std::string_view kSumsFolder = "accumulators";
+inline constexpr std::string_view kInputsFolder = "inputs";
+
+/// The folder that an export is being written to. It waits for any other export to that folder to end. Until finish(),
+/// the folder has no manifest, and a hidden list holds what this and the earlier exports have written.
+class ExportFolder {
+ public:
+  explicit ExportFolder(const fs::path& folder);
+  ExportFolder(const ExportFolder&) = delete;
+  ExportFolder& operator=(const ExportFolder&) = delete;
+
+  /// `path` is relative to the folder. Returns the digest of `contents`. Any thread may call this.
+  std::string write(const std::string& path, std::string_view contents);
+
+  /// Deletes the earlier exports' other files, unless they have changed since, and then writes the manifest.
+  void finish(std::string_view manifest);
+
+ private:
+  class Lock {
+   public:
+    explicit Lock(const fs::path& folder);
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock();
+
+   private:
+    int descriptor_;
+  };
+
+  void take_over_manifest();
+  void remember(const std::string& path, const std::string& digest);
+  void remove_if_unchanged(const std::string& path, const std::string& digest) const;
+
+  fs::path folder_;
+  Lock lock_;
+  std::mutex guard_;
+  std::ofstream unfinished_;
+  std::multimap<std::string, std::string> stale_;  ///< the digests that each path was written with
+};
+
+/// Whether `file` is the very one that the export of `manifest` wrote: not a copy, and not written again since.
+bool is_as_exported(const fs::path& file, const fs::path& manifest);
+
+}  // namespace goldvec

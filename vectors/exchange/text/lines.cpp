@@ -1,0 +1,349 @@
+#include "goldvec/vectors/exchange/text/lines.hpp"
+
+#include <map>
+
+#include "goldvec/vectors/exchange/text/labels.hpp"
+
+namespace goldvec::text {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+
+enum class Letter : uint8_t { word, separator, binder };
+
+constexpr auto kLetters = [] {
+  std::array<Letter, 256> letters{};
+  for (size_t c = 0; c <= ' '; ++c) letters[c] = Letter::separator;
+  for (const char c : std::string_view(",;\"|()[]{}")) letters[c] = Letter::separator;
+  letters['='] = letters[':'] = Letter::binder;
+  return letters;
+}();
+
+Letter letter_of(char c) { return kLetters[static_cast<uint8_t>(c)]; }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Takes the next token off the front of `rest`: a word, '=' or ':'. Empty at the end.
+std::string_view take_token(std::string_view& rest) {
+  size_t start = 0;
+  while (start < rest.size() && letter_of(rest[start]) == Letter::separator) ++start;
+  size_t end = start;
+  while (end < rest.size() && letter_of(rest[end]) == Letter::word) ++end;
+  if (end == start && end < rest.size()) ++end;
+  // VHDL's x"FF" is one token.
+  if (end == start + 1 && end < rest.size() && rest[end] == '"' && (start == 0 || rest[start - 1] != '"')) {
+    const size_t close = rest.find('"', end + 1);
+    if (close != npos && is_value(rest.substr(start, close + 1 - start))) end = close + 1;
+  }
+  std::string_view token = rest.substr(start, end - start);
+  rest.remove_prefix(end);
+  // Python prints strings in apostrophes.
+  if (token.size() > 2 && token.front() == '\'' && token.back() == '\'') token = token.substr(1, token.size() - 2);
+  return token;
+}
+
+/// The length of the indices, such as "[3][1]" or "(3, 1)", with which `rest` begins. They are values if nothing
+/// follows.
+size_t length_of_indices(std::string_view rest) {
+  size_t end = 0;
+  while (end < rest.size() && (rest[end] == '[' || rest[end] == '(')) {
+    const size_t close = rest.find_first_not_of("0123456789, :", end + 1);
+    if (close == npos || (rest[close] != ']' && rest[close] != ')')) break;
+    end = close + 1;
+  }
+  std::string_view after = rest.substr(end);
+  return take_token(after).empty() ? 0 : end;
+}
+
+/// Reads the lines of one text in turn.
+class LineSorter {
+ public:
+  LineSorter(std::string_view text, ReadAs usual_radix, bool is_transcript)
+      : lines_{{text}}, usual_radix_(usual_radix), is_transcript_(is_transcript) {}
+
+  Lines sort() {
+    const std::string_view text = lines_.source.text;
+    const bool has_comments = text.find('#') != npos || text.find('/') != npos;
+    for (size_t start = 0; start < text.size();) {
+      size_t end = start;
+      while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
+      lines_.source.line_starts.push_back(static_cast<uint32_t>(start));
+      const std::string_view line = text.substr(start, end - start);
+      try {
+        has_comments ? read_with_comments(line) : read_line(line);
+      } catch (const InputError& error) {
+        reject("line {}: {}", line_number(), error.what());
+      }
+      start = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
+    }
+    for (auto& [what, numbers] : skipped_) lines_.skipped.push_back({std::string(what), std::move(numbers)});
+    return std::move(lines_);
+  }
+
+  size_t hashed_lines() const { return hashed_lines_; }
+
+ private:
+  uint32_t line_number() const { return static_cast<uint32_t>(lines_.source.line_starts.size()); }
+  Token token_of(std::string_view piece) const {
+    return {static_cast<uint32_t>(piece.data() - lines_.source.text.data()), static_cast<uint32_t>(piece.size())};
+  }
+
+  void skip(std::string_view what) {
+    std::vector<uint32_t>& numbers = skipped_[what];
+    if (numbers.empty() || numbers.back() != line_number()) numbers.push_back(line_number());
+  }
+
+  void read_with_comments(std::string_view line) {
+    if (line.starts_with('#') && !in_block_comment_) {
+      ++hashed_lines_;
+      if (is_transcript_) line.remove_prefix(1);
+    }
+    while (!line.empty()) {
+      if (in_block_comment_) {
+        skip("comments");
+        const size_t close = line.find("*/");
+        in_block_comment_ = close == npos;
+        line.remove_prefix(in_block_comment_ ? line.size() : close + 2);
+        continue;
+      }
+      const size_t block = line.find("/*");
+      const size_t mark = std::min({block, line.find("//"), find_hash_comment(line)});
+      read_line(line.substr(0, mark));
+      if (mark == npos) return;
+      skip("comments");
+      in_block_comment_ = mark == block;
+      line.remove_prefix(in_block_comment_ ? mark + 2 : line.size());
+    }
+  }
+
+  /// The mark in "sample #3: 12" begins none.
+  static size_t find_hash_comment(std::string_view line) {
+    const size_t hash = line.find('#');
+    const size_t end = hash == npos ? npos : line.find_first_not_of("0123456789", hash + 1);
+    const bool numbers_a_row =
+        end != npos && end > hash + 1 && line.find_first_of(":=", end) != npos && !trim(line.substr(0, hash)).empty();
+    return numbers_a_row ? npos : hash;
+  }
+
+  void read_line(std::string_view line) {
+    pieces_.clear();
+    bool is_bare = true;
+    for (std::string_view rest = line;;) {
+      const std::string_view piece = take_token(rest);
+      if (piece.empty()) break;
+      pieces_.push_back(piece);
+      const bool names_an_array = !rest.empty() && (rest[0] == '[' || rest[0] == '(') && !is_digit(piece[0]);
+      is_bare = is_bare && !names_an_array && (is_value(piece) || piece[0] == '@');
+    }
+    if (pieces_.empty()) return;
+    // In a decimal log, "@120 5" is a time and a value.
+    const bool has_time = pieces_[0][0] == '@' && pieces_.size() > 1 && usual_radix_ == ReadAs::decimal;
+    if (is_bare && !has_time && !(lines_.bare.empty() && is_numeric_title(line))) return add_bare_line(line);
+    if (read_plio_command()) return;
+    if (lines_.bare.empty()) {
+      lines_.headings.insert(lines_.headings.begin(), line);
+      lines_.headings.resize(std::min<size_t>(lines_.headings.size(), 2));
+    }
+    if (is_bare && !has_time) return lines_.wordy.push_back(line_number());
+    add_labelled_line(line);
+  }
+
+  /// pandas numbers its columns after an empty cell, and ModelSim prints its version after reading its preferences.
+  bool is_numeric_title(std::string_view line) const {
+    if (is_transcript_ && !lines_.headings.empty() && lines_.headings[0].find("pref.tcl") != npos) return true;
+    for (size_t i = 0; i < pieces_.size(); ++i) {
+      if (pieces_[i] != std::to_string(i)) return false;
+    }
+    return line.starts_with(',');
+  }
+
+  void add_bare_line(std::string_view line) {
+    // Spreadsheets in many countries write 12,0 for 12.
+    if (const size_t semicolon = pieces_.size() > 2 ? line.find(';') : npos; semicolon != npos)
+      require(line.find(',') == npos || line.data() + semicolon > pieces_.back().data(),
+              "both ';' and ',' appear, so a comma may be a decimal point");
+    size_t count = 0;
+    for (const std::string_view piece : pieces_) {
+      if (piece[0] == '@') {
+        move_to_address(piece);
+        continue;
+      }
+      lines_.bare.push_back(token_of(piece));
+      ++count;
+    }
+    if (count > 0) count_bare_line(count);
+  }
+
+  void count_bare_line(size_t count) {
+    require_dump_size(lines_.bare.size());
+    ++bare_lines_;
+    if (bare_lines_ == 1) lines_.first_width = count;
+    lines_.width = bare_lines_ == 1 || lines_.width == count ? count : 0;
+    lines_.later_width = bare_lines_ == 2 || lines_.later_width == count ? count : 0;
+  }
+
+  /// The first address is the base. Words that a later one skips are unknown.
+  void move_to_address(std::string_view piece) {
+    // An address takes memory for all that it skips.
+    constexpr uint64_t kMostSkipped = 1 << 24;
+    const std::string_view digits = piece.substr(lower(piece).starts_with("@0x") ? 3 : 1);
+    uint64_t address = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), address, 16);
+    require(error == std::errc{} && end == digits.end(), "the address '{}' is unreadable", printable(piece));
+    skip("addresses");
+    std::vector<Token>& bare = lines_.bare;
+    if (bare.empty() && !base_address_) base_address_ = address;
+    const uint64_t offset = address - base_address_.value_or(0);
+    // objcopy's addresses count bytes, however wide its words are.
+    const uint64_t word_bytes = bare.empty() ? 1 : bare.back().length / 2;
+    if (!bare.empty() && !address_unit_)
+      address_unit_ = word_bytes > 1 && offset == bare.size() * word_bytes ? word_bytes : 1;
+    const uint64_t word = offset / address_unit_.value_or(1);
+    require(
+        address >= base_address_.value_or(0) && word >= bare.size() && word < kMostSkipped + lines_.source.text.size(),
+        "the address '{}' is too large or goes backwards", printable(piece));
+    bare.resize(word, {token_of(piece).offset, 0});
+  }
+
+  /// The lines of the AI Engine simulators' files, other than plain words.
+  bool read_plio_command() {
+    const std::string command = lower(pieces_[0]);
+    const bool is_time = command == "t" && pieces_.size() == 3 && is_time_unit(lower(pieces_[2]));
+    if (command == "cmd")
+      plio_columns_ =
+          std::count_if(pieces_.begin(), pieces_.end(), [](std::string_view piece) { return lower(piece) == "d"; });
+    const bool is_csv =
+        plio_columns_ > 0 && (command == "cmd" || command == "data" || command == "stall" || command == "comment");
+    if (!is_time && !is_csv && !(command == "tlast" && pieces_.size() == 1)) return false;
+    lines_.shows_words = true;
+    skip("times and commands");
+    if (command != "data") return true;
+    const bool is_repeated = pieces_.size() > 2 && pieces_[1] == ":";
+    const size_t first = is_repeated ? 3 : 1;
+    require(pieces_.size() >= first + plio_columns_, "the header promises {} values", plio_columns_);
+    for (size_t repeats = is_repeated ? parse_number<uint16_t>(pieces_[2]) : 1; repeats > 0; --repeats) {
+      for (const std::string_view piece : std::span(pieces_).subspan(first, plio_columns_)) {
+        require(is_value(piece), "'{}' is not a number", printable(piece));
+        lines_.bare.push_back(token_of(piece));
+      }
+      count_bare_line(plio_columns_);
+    }
+    return true;
+  }
+
+  void add_labelled_line(std::string_view line) {
+    note_bad_number();
+    LabelledLine labelled{line_number(), lines_.bare.size(), fields_of(line)};
+    if (labelled.fields.empty()) return lines_.wordy.push_back(line_number());
+    const std::span<const Token> tail = labelled.tail();
+    // "y = [1, 2," goes on in the lines below.
+    const auto opened = std::count(line.begin(), line.end(), '[') + std::count(line.begin(), line.end(), '{');
+    const auto closed = std::count(line.begin(), line.end(), ']') + std::count(line.begin(), line.end(), '}');
+    // And "3, 4], dtype=int8)" ends such a list.
+    const bool ends_a_list = closed > opened && labelled.fields[0].label.text.empty();
+    const std::span<const Token> listed = opened > closed ? tail
+                                          : ends_a_list   ? labelled.fields[0].values
+                                                          : std::span<const Token>{};
+    if (listed.empty()) return lines_.labelled.push_back(std::move(labelled));
+    skip("labels");
+    lines_.bare.insert(lines_.bare.end(), listed.begin(), listed.end());
+    count_bare_line(listed.size());
+  }
+
+  void note_bad_number() {
+    const auto begins_as_number = [](std::string_view piece) {
+      return is_value(piece) || is_digit(piece[piece.size() > 1 && piece[0] == '-' ? 1 : 0]);
+    };
+    if (!lines_.complaint.empty() || !std::all_of(pieces_.begin(), pieces_.end(), begins_as_number)) return;
+    const auto bad = std::find_if_not(pieces_.begin(), pieces_.end(), is_value);
+    if (bad == pieces_.end()) return;
+    const std::string_view radix = usual_radix_ == ReadAs::hex ? "hexadecimal" : name_of(usual_radix_);
+    lines_.complaint = fmt::format("line {}: '{}' is not a {} number", line_number(), printable(*bad), radix);
+  }
+
+  std::vector<Field> fields_of(std::string_view line) const {
+    std::vector<Field> fields;
+    std::string label;
+    bool is_open = false;  // the next value joins the last field
+    for (std::string_view rest = line;;) {
+      const std::string_view piece = take_token(rest);
+      if (piece.empty()) break;
+      if (piece == ":" && is_open) split_before_colon(fields);
+      if (piece == ":" || piece == "=") {
+        is_open = false;
+        continue;
+      }
+      const size_t indices = is_digit(piece[0]) ? 0 : length_of_indices(rest);
+      const bool is_named = !is_digit(piece[0]) && (indices > 0 || trim(rest).starts_with('='));
+      if (is_named || !is_value(piece)) {
+        if (is_open && is_time_unit(lower(piece))) fields.back().label.unit = lower(piece);
+        label += (label.empty() ? "" : " ") + lower(piece);
+        add_indices(rest.substr(0, indices), label, fields);
+        rest.remove_prefix(indices);
+        is_open = false;
+        continue;
+      }
+      if (!is_open) fields.push_back({{std::exchange(label, "")}, {}});
+      fields.back().values.push_back(token_of(piece));
+      // In "i=3 12" and "row 3 1 2", the index is one value and the data follow it.
+      const Role role = role_of(fields.back().label.text);
+      const bool follows_at_once =
+          fields.back().values.size() == 1 && line.substr(0, piece.data() - line.data()).ends_with(": ");
+      is_open = role == Role::data || role == Role::reference || follows_at_once || fields.back().values.size() > 1 ||
+                !starts_with_value(rest);
+    }
+    if (!fields.empty() && !label.empty()) fields.back().label.unit = label;
+    return fields;
+  }
+
+  static bool starts_with_value(std::string_view rest) {
+    const std::string_view next = take_token(rest);
+    return !next.empty() && is_value(next);
+  }
+
+  /// Each value before a colon, as in "(0, 3): 12", is a field of its own.
+  static void split_before_colon(std::vector<Field>& fields) {
+    const Field whole = std::move(fields.back());
+    fields.pop_back();
+    for (const Token value : whole.values) fields.push_back({{whole.label.text, Label::Form::before_colon}, {value}});
+  }
+
+  /// A bit range, as in data[7:0], is no index.
+  void add_indices(std::string_view brackets, const std::string& label, std::vector<Field>& fields) const {
+    if (brackets.find(':') != npos) return;
+    for (const std::string_view index : split(brackets, "[](), "))
+      fields.push_back({{label, Label::Form::bracketed}, {token_of(index)}});
+  }
+
+  Lines lines_;
+  ReadAs usual_radix_;
+  bool is_transcript_;
+  std::vector<std::string_view> pieces_;
+  std::map<std::string_view, std::vector<uint32_t>> skipped_;
+  bool in_block_comment_ = false;
+  size_t hashed_lines_ = 0;
+  size_t bare_lines_ = 0;
+  size_t plio_columns_ = 0;
+  std::optional<uint64_t> base_address_;
+  std::optional<uint64_t> address_unit_;
+};
+
+}  // namespace
+
+std::span<const Token> LabelledLine::tail() const {
+  const Field& last = fields.back();
+  const Role role = role_of(last.label.text);
+  const bool is_data = last.label.form == Label::Form::plain && last.label.unit.empty() && role != Role::aside &&
+                       role != Role::reference;
+  return is_data ? std::span(last.values) : std::span<const Token>{};
+}
+
+Lines sort_lines(std::string_view text, ReadAs usual_radix) {
+  text = without_byte_order_mark(text);
+  LineSorter sorter(text, usual_radix, false);
+  Lines lines = sorter.sort();
+  // ModelSim puts "# " before all that a bench prints, and leaves only the user's commands without it.
+  const bool is_transcript = lines.bare.empty() && sorter.hashed_lines() > lines.labelled.size();
+  return is_transcript ? LineSorter(text, usual_radix, true).sort() : std::move(lines);
+}
+
+}  // namespace goldvec::text
