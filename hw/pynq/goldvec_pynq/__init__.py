@@ -2,5 +2,6 @@
 
 from .board import Board, BoardError, BoardTimeout
 from .decode import Detection
+from .verdict import Verdict
 
-__all__ = ["Board", "BoardError", "BoardTimeout", "Detection"]
+__all__ = ["Board", "BoardError", "BoardTimeout", "Detection", "Verdict"]

@@ -1,4 +1,4 @@
-"""python3 -m goldvec_pynq detect PICTURE...  |  check VECTORS [--dump FOLDER]"""
+"""python3 -m goldvec_pynq detect PICTURE...  |  check VECTORS [--dump FOLDER] [--partial]"""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from . import Board, BoardError
 
 
 def detect(board: Board, arguments: argparse.Namespace) -> int:
-    from PIL import Image
+    from PIL import Image, ImageOps
 
     for path in arguments.pictures:
-        picture = Image.open(path)
+        picture = ImageOps.exif_transpose(Image.open(path))
         # Pillow would clip 16-bit grey, where goldvec keeps the high byte.
         deep = picture.mode.startswith("I")
         pixels = (
@@ -29,12 +29,9 @@ def detect(board: Board, arguments: argparse.Namespace) -> int:
 
 
 def check(board: Board, arguments: argparse.Namespace) -> int:
-    wrong = board.check(arguments.vectors, arguments.dump)
-    for name, count in wrong.items():
-        print(f"{name}: {count} bytes differ" if count else f"{name}: pass")
-    if any(wrong.values()):
-        print("FAIL. For the cause, run with --dump FOLDER, then: goldvec compare VECTORS FOLDER --partial")
-    return int(any(wrong.values()))
+    verdict = board.check(arguments.vectors, arguments.dump, arguments.partial)
+    print(verdict)
+    return 0 if verdict.passed else 1
 
 
 def main() -> int:
@@ -49,6 +46,7 @@ def main() -> int:
     checking = commands.add_parser("check", help="check the board layer by layer against a vector file")
     checking.add_argument("vectors", type=Path)
     checking.add_argument("--dump", type=Path, help="write each layer's output here, for goldvec compare")
+    checking.add_argument("--partial", action="store_true", help="do not fail for cases that the board cannot run")
     arguments = parser.parse_args()
     try:
         with Board(arguments.deployment, timeout=arguments.timeout) as board:

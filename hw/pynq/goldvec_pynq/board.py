@@ -12,6 +12,7 @@ from . import dma, host_layers, registers
 from .decode import Detection, decode
 from .deployment import Deployment, Step
 from .picture import preprocess
+from .verdict import Verdict
 
 
 class BoardError(RuntimeError):
@@ -80,27 +81,34 @@ class Board:
         model = self.deployment.model
         return decode(model, self.run(preprocess(model, pixels)), pixels.shape[:2], threshold, nms, top)
 
-    def check(self, vectors: Path | str, dump: Path | str | None = None) -> dict[str, int]:
+    def check(self, vectors: Path | str, dump: Path | str | None = None, partial: bool = False) -> Verdict:
         """Gives each layer its golden inputs, and counts its wrong bytes over all cases. Needs h5py."""
         import h5py
 
+        verdict = Verdict(partial)
         wrong: dict[str, int] = {}
+        scheduled = {self.layers[step.layer].name: step.command for step in self.deployment.steps if step.command}
         with h5py.File(vectors, "r") as file:
-            if "model" not in file or text_of(file["model"].attrs["digest"]) != self.deployment.model.digest:
-                raise ValueError(f"{vectors} does not hold vectors of the deployed model")
-            for name in filter(None, text_of(file["cases"].attrs["case_order"]).split("\n")):
-                if Path(name).name != name or name == "..":
-                    raise ValueError(f"{name!r} cannot be the name of a case")
+            for name in self._case_names(file):
                 case = file["cases"][name]
                 only = text_of(case.attrs.get("only_layer", ""))
-                for layer, output in self._check_case(case["tensors"], only):
+                outputs = dict(self._check_case(case["tensors"], only))
+                if only and not outputs and scheduled.get(only) == "start":
+                    verdict.cases_not_run.append(name)
+                for layer, output in outputs.items():
                     wrong[layer] = wrong.get(layer, 0) + int((output != case["tensors"][layer][()]).sum())
                     if dump is not None:
                         Path(dump, name).mkdir(parents=True, exist_ok=True)
                         np.save(Path(dump, name, layer + ".npy"), output.transpose(2, 0, 1).copy())
-        if not wrong:
-            raise ValueError(f"{vectors} has no case to check")
-        return {layer.name: wrong[layer.name] for layer in self.layers if layer.name in wrong}
+        for layer in (each.name for each in self.layers[1:]):
+            is_on_host = scheduled.get(layer, "host") == "host"
+            if is_on_host:
+                verdict.host_layers.append(layer)
+            elif layer not in wrong:
+                verdict.layers_not_run.append(layer)
+            if layer in wrong and (wrong[layer] or not is_on_host):
+                verdict[layer] = wrong[layer]
+        return verdict
 
     def settings(self) -> dict[str, int]:
         """Every field of the accelerator's registers, read back. After an error they tell what it was doing."""
@@ -108,6 +116,17 @@ class Board:
             name: int(self.accelerator.read(offset)) >> first & (1 << bits) - 1
             for name, (offset, first, bits) in registers.FIELDS.items()
         }
+
+    def _case_names(self, file: Any) -> list[str]:
+        if "model" not in file or text_of(file["model"].attrs["digest"]) != self.deployment.model.digest:
+            raise ValueError(f"{file.filename} does not hold vectors of the deployed model")
+        names = [name for name in text_of(file["cases"].attrs["case_order"]).split("\n") if name]
+        if not names:
+            raise ValueError(f"{file.filename} has no case to check")
+        for name in names:
+            if Path(name).name != name or name == "..":
+                raise ValueError(f"{name!r} cannot be the name of a case")
+        return names
 
     def _check_case(self, golden: Any, only: str) -> Iterator[tuple[str, Any]]:
         """Each checked layer's output. A fused pool's start reads its convolution's input, which `only` may lack."""
