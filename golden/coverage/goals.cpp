@@ -1,7 +1,5 @@
 #include "goldvec/golden/coverage/goals.hpp"
 
-#include "goldvec/sim/support/integers.hpp"
-
 namespace goldvec {
 namespace {
 
@@ -12,6 +10,21 @@ SumSolver solver_for(std::span<const Term> terms, std::span<const ByteType> type
     weights.push_back(term.weight);
   }
   return {base, weights};
+}
+
+/// The same as fullest_windows, along one axis.
+std::vector<int> fullest_along(const WindowAxis& axis, int inputs, int outputs) {
+  const auto taps = [&](int at) {
+    return std::pair(std::max(0, -axis.start(at)), std::min(axis.size, inputs - axis.start(at)));
+  };
+  // Both ends of the taps only fall as the window moves on.
+  std::vector<int> fullest;
+  for (int at = 0; at < outputs; ++at) {
+    if (!fullest.empty() && taps(fullest.back()).first == taps(at).first) continue;
+    if (!fullest.empty() && taps(fullest.back()).second == taps(at).second) fullest.pop_back();
+    fullest.push_back(at);
+  }
+  return fullest;
 }
 
 }  // namespace
@@ -63,13 +76,25 @@ std::optional<std::vector<std::pair<Term, int8_t>>> WindowSolver::solve(std::spa
   return std::nullopt;
 }
 
+bool WindowSolver::is_exhaustive(std::span<const Bound> ranges) const {
+  const Bound reach = solver_.reach();
+  const auto is_out_of_reach = [&](Bound range) { return range.high < reach.low || range.low > reach.high; };
+  return solver_.is_exhaustive() || std::all_of(ranges.begin(), ranges.end(), is_out_of_reach);
+}
+
+std::vector<Position> fullest_windows(const Model& model, const Layer& layer) {
+  const Shape input = model.input_shapes(layer)[0];
+  std::vector<Position> windows;
+  for (const int y : fullest_along(layer.window.y, input.height, layer.shape.height)) {
+    for (const int x : fullest_along(layer.window.x, input.width, layer.shape.width)) windows.push_back({y, x, 0});
+  }
+  return windows;
+}
+
 GoalSearch search_goal(const Model& model, const Layer& layer, std::span<const Bound> bounds, const SumGoal& goal,
                        std::string_view what) {
-  // A window with fewer taps reaches only some of the sums of a whole one, so proofs use a whole one.
-  std::vector<Shape> shapes = model.input_shapes(layer);
-  const auto& [y, x] = layer.window;
-  const Position inside{ceil_div(y.pad_before, y.stride), ceil_div(x.pad_before, x.stride), 0};
-  for (Shape& shape : shapes) shape = {y.start(inside.y) + y.size, x.start(inside.x) + x.size, shape.channels};
+  const std::vector<Shape> shapes = model.input_shapes(layer);
+  const std::vector<Position> windows = fullest_windows(model, layer);
   bool proven = true;
   bool within_bounds = false;
   for (int c = 0; c < layer.shape.channels; ++c) {
@@ -77,9 +102,12 @@ GoalSearch search_goal(const Model& model, const Layer& layer, std::span<const B
     proven = proven && complete;
     if (ranges.empty()) continue;
     within_bounds = true;
-    const WindowSolver solver(layer.op->terms(layer, shapes, {inside.y, inside.x, c}), model.input_types(layer));
-    if (solver.solve(ranges)) return {c, ranges};
-    proven = proven && solver.is_exhaustive();
+    for (Position at : windows) {
+      at.channel = c;
+      const WindowSolver solver(layer.op->terms(layer, shapes, at), model.input_types(layer));
+      if (solver.solve(ranges)) return {at, ranges};
+      proven = proven && solver.is_exhaustive(ranges);
+    }
   }
   if (!proven) return {};
   return {.impossible = fmt::format(fmt::runtime(within_bounds ? "no sum that these weights can form {}"

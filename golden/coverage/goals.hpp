@@ -26,7 +26,8 @@ class WindowSolver {
   /// `free_terms` are solved for. `fixed_sum` is what the others add up to.
   WindowSolver(std::vector<Term> free_terms, std::vector<ByteType> types, int64_t fixed_sum = 0);
 
-  bool is_exhaustive() const { return solver_.is_exhaustive(); }
+  /// Whether a failure to solve for these ranges proves that they cannot be reached.
+  bool is_exhaustive(std::span<const Bound> ranges) const;
 
   /// The byte for each term, for the first of `ranges` that can be reached.
   std::optional<std::vector<std::pair<Term, int8_t>>> solve(std::span<const Bound> ranges) const;
@@ -37,10 +38,14 @@ class WindowSolver {
   SumSolver solver_;
 };
 
+/// The outputs of channel 0 whose windows have taps that no other's all have. Another window reaches only some of their
+/// sums. There is one, unless the input is smaller than the window.
+std::vector<Position> fullest_windows(const Model& model, const Layer& layer);
+
 /// The outcome of searching all of a layer's channels for a goal.
 struct GoalSearch {
-  std::optional<int> channel{};  ///< one on which some input achieves it
-  std::vector<Bound> ranges{};   ///< on that channel
+  std::optional<Position> at{};  ///< an output at which some input achieves it
+  std::vector<Bound> ranges{};   ///< on its channel
   std::string impossible{};      ///< why no input can; empty if one can, or if that is not proven
 };
 

@@ -1,5 +1,6 @@
 #include "goldvec/golden/coverage/layer_cover.hpp"
 
+#include "goldvec/golden/coverage/saturating_pairs.hpp"
 #include "goldvec/golden/faults/stream_faults.hpp"
 
 namespace goldvec {
@@ -44,6 +45,27 @@ int64_t first_sum_where(Bound bound, Predicate holds) {
   return bound.low;
 }
 
+/// Whether the fault only exchanges outputs of a pool whose windows hold the same cells.
+bool only_moves_equal_outputs(const StreamFault& fault, const Layer& layer, Shape input) {
+  const Window& window = layer.window;
+  if (!layer.is(ops::maxpool) || (window.y.size < input.height && window.x.size < input.width)) return false;
+  const auto cells_under = [&](Position at) {
+    const int top = window.y.start(at.y);
+    const int left = window.x.start(at.x);
+    return std::array{std::max(top, 0), std::min(top + window.y.size, input.height), std::max(left, 0),
+                      std::min(left + window.x.size, input.width), at.channel};
+  };
+  // The fault moves bytes, so each byte of that description goes through it in turn.
+  for (int byte = 0; byte < 5 * 4; ++byte) {
+    Tensor labels = make_tensor(layer.shape);
+    for_each_position(layer.shape, [&](Position at) {
+      labels(at.y, at.x, at.channel) = static_cast<int8_t>(cells_under(at).at(byte / 4) >> (8 * (byte % 4)));
+    });
+    if (!fault.turns<int8_t>(labels, Slots({}, layer.shape).arrange(labels.data()))) return false;
+  }
+  return true;
+}
+
 int lowest_stored(const OutputStage& stage) {
   return static_cast<int>(
       apply_overflow(-1000, stage.overflow == Overflow::wrap ? Overflow::saturate : stage.overflow, stage.type));
@@ -74,6 +96,9 @@ void LayerCover::add_replayed_faults() {
     CoverItem& item = coverage_.faults.emplace_back(CoverItem{fault.id, 0, fault.harmless});
     if (item.is_open() && behaviour.stage == StageRule{} && leaves_weights_alone(layer_, behaviour.sums))
       item.impossible = "it leaves these weights as they are";
+    const bool is_of_pairs = behaviour.sums.adder == SumRule::Adder::unsigned_pairs;
+    if (item.is_open() && is_of_pairs && visible_saturating_pairs(model_, layer_).empty())
+      item.impossible = "a pair saturates only while the output cannot move";
     checks_.push_back(
         {[=](Replay& replay, const Tensor& expected) { return replay_differs(behaviour, replay, expected); },
          behaviour});
@@ -86,10 +111,13 @@ void LayerCover::add_output_faults() {
     checks_.push_back({[=](Replay&, const Tensor& expected) mutable { return catches(expected); }});
   };
   for (const StreamFault& fault : stream_faults({}, layer_.shape)) {
-    if (fault.counted)
-      add(fault.id, [=](const Tensor& expected) {
-        return !fault.turns<int8_t>(expected, Slots({}, shape_of(expected)).arrange(expected.data()));
-      });
+    if (!fault.counted) continue;
+    const auto catches = [=](const Tensor& expected) {
+      return !fault.turns<int8_t>(expected, Slots({}, shape_of(expected)).arrange(expected.data()));
+    };
+    add(fault.id, catches,
+        because(only_moves_equal_outputs(fault, layer_, model_.input_shapes(layer_)[0]),
+                "it only exchanges outputs that are always equal"));
   }
   // For these three, the missing part is taken to hold zeros.
   const auto any_set = [](size_t first, size_t step) {
@@ -195,7 +223,7 @@ std::vector<GoalSearch> LayerCover::search_open_goals() {
     if (!item.is_open() || !layer_.op->accumulates()) return;
     GoalSearch found = search_goal(model_, layer_, bounds_, goal, what);
     item.impossible = found.impossible;
-    if (found.channel) reachable.push_back(std::move(found));
+    if (found.at) reachable.push_back(std::move(found));
   };
   for (const Corner which :
        {Corner::positive_tie, Corner::negative_tie, Corner::high_rail, Corner::low_rail, Corner::bound})

@@ -14,6 +14,9 @@ class SumSolver {
   /// Whether a failure of solve() proves that there is no solution. Long sums are searched, not exhausted.
   bool is_exhaustive() const { return coarse_.empty(); }
 
+  /// The least and the greatest sum.
+  Bound reach() const { return {least_, least_ + span_of(coarse_) + span_of(fine_)}; }
+
   std::optional<std::vector<uint8_t>> solve(Bound wanted) const;
 
  private:

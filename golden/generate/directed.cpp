@@ -1,5 +1,6 @@
 #include "goldvec/golden/generate/directed.hpp"
 
+#include "goldvec/golden/coverage/saturating_pairs.hpp"
 #include "goldvec/sim/engine/engine.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/image/synthetic.hpp"
@@ -54,7 +55,11 @@ class Director {
   std::vector<Case> run() {
     constexpr int kRounds = 12;
     try_patterns();
-    for (int round = 0; round < kRounds && solve_goals(); ++round) {
+    // Each round closes a goal, or is the last.
+    while (solve_goals()) {
+    }
+    for (const SumRule& rule : cover_.open_sum_rules()) {
+      if (rule.adder == SumRule::Adder::unsigned_pairs) saturate_a_pair(rule);
     }
     for (int round = 0; round < kRounds && layer_.is(ops::conv) && !cover_.open_sum_rules().empty(); ++round) {
       for (const SumRule& rule : cover_.open_sum_rules()) expose(rule);
@@ -126,13 +131,31 @@ class Director {
     // Starting in the middle finds whole windows first.
     size_t next = layer_.shape.index({layer_.shape.height / 2, layer_.shape.width / 2, 0}) / layer_.shape.channels;
     for (const GoalSearch& goal : goals) {
-      for (size_t tries = 0; tries < std::min<size_t>(layer_.shape.pixels(), 200); ++tries, ++next) {
-        const auto terms = canvas.free_terms(
-            layer_.shape.position(next % layer_.shape.pixels() * layer_.shape.channels + *goal.channel));
-        if (terms && canvas.place(*terms, 0, goal.ranges)) break;
-      }
+      const auto place_at = [&](Position at) {
+        const auto terms = canvas.free_terms(at);
+        return terms && canvas.place(*terms, 0, goal.ranges);
+      };
+      // The window that the search found is sure to work, but an earlier goal may have taken it.
+      bool is_placed = place_at(*goal.at);
+      for (size_t tries = 0; !is_placed && tries < std::min<size_t>(layer_.shape.pixels(), 200); ++tries, ++next)
+        is_placed =
+            place_at(layer_.shape.position(next % layer_.shape.pixels() * layer_.shape.channels + goal.at->channel));
     }
     return offer(std::move(item));
+  }
+
+  /// Tries every pair that can saturate, in every kind of window, until one shows.
+  void saturate_a_pair(const SumRule& rule) {
+    Case item = filled("a saturated pair of products, at the edge of a step", std::mem_fn(&ByteType::lowest));
+    const std::vector<Position> windows = fullest_windows(model_, layer_);
+    PairSaturator saturator(model_, layer_, rule, item.tensors[layer_.inputs[0]]);
+    for (const SaturatingPair& pair : visible_saturating_pairs(model_, layer_)) {
+      for (const Position window : windows) {
+        if (!saturator.show(pair, window)) continue;
+        offer(std::move(item));
+        return;
+      }
+    }
   }
 
   /// For a fault that changes sums only where the output hides it: keeps part of each such window, and solves the
