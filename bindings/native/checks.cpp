@@ -24,9 +24,11 @@ void call_device(py::handle device, const LayerHandle& layer, std::span<const By
                  Tensor& output) {
   py::list arrays;
   for (size_t i = 0; i < inputs.size(); ++i) arrays.append(to_array(*inputs[i], dtype_of(types[i].is_signed)));
-  const Words answer = words_of(device(layer, arrays));
-  if (answer.kind == Words::Kind::reals) throw py::type_error("a device's output must be an array of integers");
-  const Observed<int8_t> observed = read_output(answer, output, layer.layer->quantization);
+  const py::object answer = device(layer, arrays);
+  const py::array array = py::array::ensure(answer);
+  if (!array || (array.dtype().kind() != 'i' && array.dtype().kind() != 'u'))
+    throw py::type_error("a device's output must be an array of integers");
+  const Observed<int8_t> observed = read_output(words_of(answer), output, layer.layer->quantization);
   if (observed.defect) throw Violation(observed.defect->message);
   output = observed.tensor;
 }

@@ -51,7 +51,8 @@ class ReadingChooser {
     Attempt& chosen = likely.empty() ? nearest_in_size(contents) : *likely[0];
     for (const Series& series : contents.series) {
       // What cannot be read might have been the data.
-      require(!series.notations.empty() || series.size < chosen.series->size, "{}", series.complaint);
+      require(!series.notations.empty() || !series.is_likely || series.size < chosen.series->size, "{}",
+              series.complaint);
     }
     require(chosen.values.too_coarse == 0 || !chosen.matches(),
             "its real values have too few digits to tell one of the layer's integers from the next; print more");
@@ -143,7 +144,10 @@ class ReadingChooser {
   /// Null unless the best-formed readings match. Rejects the file if only some of them do.
   Attempt* agreed_match(const std::vector<Attempt*>& presumed) {
     if (presumed.empty()) return nullptr;
-    const auto flaws = [](const Attempt* each) { return std::pair(each->misfits, each->stray > 0); };
+    const auto flaws = [&](const Attempt* each) {
+      const int64_t wild = each->reading.is_of_sums() && !each->matches() ? count_wild_sums(*each) : 0;
+      return std::pair(each->misfits + wild, each->stray > 0);
+    };
     const auto fewest = flaws(
         *std::min_element(presumed.begin(), presumed.end(), [&](auto* a, auto* b) { return flaws(a) < flaws(b); }));
     Attempt* match = nullptr;
@@ -161,13 +165,16 @@ class ReadingChooser {
     return match;
   }
 
-  /// Whether numbers that are too wide for outputs are better reported as wrong sums.
-  bool resembles_sums(const Attempt& sums, const Attempt* outputs) const {
+  /// Any 32 bits can be read as a sum, but most lie far beyond what the layer can add up to.
+  int64_t count_wild_sums(const Attempt& sums) const {
     const int64_t limit = int64_t{4} << expected_.sum_bits();
     const std::vector<int32_t>& values = sums.values.values;
-    const auto within =
-        std::count_if(values.begin(), values.end(), [&](int64_t value) { return std::abs(value) < limit; });
-    if (sums.is_mostly_misfit() || 2 * within < std::ssize(values)) return false;
+    return std::count_if(values.begin(), values.end(), [&](int64_t value) { return std::abs(value) >= limit; });
+  }
+
+  /// Whether numbers that are too wide for outputs are better reported as wrong sums.
+  bool resembles_sums(const Attempt& sums, const Attempt* outputs) const {
+    if (sums.is_mostly_misfit() || 2 * count_wild_sums(sums) > std::ssize(sums.values.values)) return false;
     if (outputs == nullptr || sums.distance < outputs->distance) return true;
     return outputs->is_mostly_misfit() && 2 * outputs->nearly_right < outputs->misfits;
   }

@@ -86,7 +86,8 @@ std::optional<Skipped> padding_of(const ChosenReading& chosen, const Expectation
 }  // namespace
 
 Defect size_defect(size_t actual, size_t expected) {
-  const std::string message = fmt::format("the dump has {} values, but {} are expected", actual, expected);
+  const std::string message =
+      fmt::format("the dump has {}, but {} are expected", counted(static_cast<int64_t>(actual), "value"), expected);
   if (actual == 0)
     return {message, {"size:empty", "The dump is empty; check that the simulation ran, and that its file was closed."}};
   if (actual < expected)

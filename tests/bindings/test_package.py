@@ -1,5 +1,6 @@
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import goldvec
 import numpy as np
 import numpy_model
 import pytest
-from harness import ROOT, SHAPES, ask, run
+from harness import ROOT, SHAPES, ask, dump_of, run
 
 PICTURE = SHAPES / "samples/shapes00.jpg"
 
@@ -163,12 +164,13 @@ def test_arrays_and_files_are_compared(vectors, shapes, tmp_path):
     planes = {4: golden["004_conv"].transpose(2, 0, 1)}
     assert goldvec.compare(vectors, planes).layers[0]["cause"] == "layout:chw"
     assert goldvec.compare(vectors, planes, layout="chw")
-    vectors.export(tmp_path, format="hex", layout="blocked:8", bus_bits=64)
-    assert dict(goldvec.compare(shapes, tmp_path)) == ask("compare", shapes, tmp_path)
+    vectors.export(tmp_path / "export", format="hex", layout="blocked:8", bus_bits=64)
+    dump = shutil.copytree(tmp_path / "export", tmp_path / "dump")
+    assert dict(goldvec.compare(shapes, dump)) == ask("compare", shapes, dump)
     assert dict(vectors.coverage()) == ask("coverage", shapes)
     assert dict(goldvec.explain(vectors, 2, row=1, channel=3)) == ask("explain", shapes, "--layer", 2, "--at", "3,1,0")
     probe = goldvec.write_probe(tmp_path / "probe.h5")
-    probe.export(tmp_path / "answers")
+    dump_of(probe.path, tmp_path / "answers")
     assert "half_up" in str(goldvec.read_probe(probe, tmp_path / "answers"))
 
 
@@ -192,9 +194,9 @@ def test_names_stay_text_in_notebook_tables():
     ("call", "message"),
     [
         (lambda model: model.run("missing.jpg"), "missing.jpg"),
-        (lambda model: model.run(np.zeros((3, 128, 128), np.int8)), r"\(128, 128, 3\), not \(3, 128, 128\)"),
+        (lambda model: model.run(np.zeros((3, 64, 128), np.int8)), "3x64x128, but an input has"),
         (lambda model: model.run(np.full((128, 128, 3), np.nan)), "NaN"),
-        (lambda model: model.run(np.zeros((128, 128, 3), int)), "uint8"),
+        (lambda model: model.run(np.full((128, 128, 3), 200)), "--input-as"),
         (lambda model: model.detect(np.zeros((0, 5, 3), np.uint8)), "picture"),
         (lambda model: model.decode({}, 10, 10), "015_conv"),
         (lambda model: model.run_layer(2, []), "1 input"),
@@ -233,6 +235,31 @@ def test_other_threads_run_meanwhile_and_share_a_model(model):
         time.sleep(0.001)
         wakings += 1
     assert wakings > 10
+
+
+def test_closing_files_while_another_thread_writes_one_does_not_hang(tmp_path):
+    code = """
+import goldvec, numpy, os, sys, threading, time
+os.chdir(sys.argv[1])
+rng = numpy.random.default_rng(0)
+network = goldvec.Network(256)
+for _ in range(30):
+    network.dense(rng.normal(size=(256, 256)) / 16, None, "relu")
+inputs = rng.normal(size=(100, 256))
+model = goldvec.quantize(network, inputs[:8], method="ranges")
+goldvec.write_probe("probe.h5")
+files = [goldvec.Vectors("probe.h5") for _ in range(900)]
+def write():
+    while files:
+        goldvec.generate(model, inputs, "out.h5")
+writer = threading.Thread(target=write)
+writer.start()
+while files:
+    files.pop()
+    time.sleep(0.002)
+writer.join()
+"""
+    subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, timeout=300, check=True)
 
 
 def test_long_work_shows_progress_and_ctrl_c_stops_it(shapes, tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import numpy_faults
 import numpy_model
 import pytest
-from harness import SHAPES, ask, make_vectors, run
+from harness import SHAPES, ask, dump_of, make_vectors, run
 
 
 def layer_cases(layer, cases):
@@ -134,5 +134,24 @@ def test_directed_vectors_need_no_picture_and_repeat(shapes, tmp_path):
     assert (tmp_path / "1.h5").read_bytes() == (tmp_path / "2.h5").read_bytes()
     report = ask("coverage", tmp_path / "1.h5")
     assert report["faults_caught"] == report["faults_total"]
-    run("export", tmp_path / "1.h5", "-o", tmp_path / "export")
-    assert ask("compare", tmp_path / "1.h5", tmp_path / "export")["passed"]
+    assert ask("compare", tmp_path / "1.h5", dump_of(tmp_path / "1.h5", tmp_path / "dump"))["passed"]
+
+
+def depthwise(side, window):
+    layer = f"[conv]\nfilters=4\ngroups=4\nsize={window}\npad=1\nactivation=leaky\n"
+    return f"[net]\nwidth={side}\nheight={side}\nchannels=4\n{layer * 3}[maxpool]\nsize=9\nstride=1\n"
+
+
+@pytest.mark.parametrize("arithmetic", ["scaled", "shift"])
+@pytest.mark.parametrize(("side", "window"), [(8, 3), (3, 5)])
+def test_directed_vectors_leave_nothing_open_whatever_the_weights(tmp_path, arithmetic, side, window):
+    (tmp_path / "n.cfg").write_text(depthwise(side, window))
+    for seed in range(10):
+        options = ["--random-weights", seed, "--arithmetic", arithmetic]
+        vectors = make_vectors(tmp_path, tmp_path / "n.cfg", *options, pictures=[], generate=["--directed"])
+        report = ask("coverage", vectors)
+        for row in report["layers"]:
+            assert row["missed"] == [], (seed, row["name"])
+            assert all(count or corner in row["unreachable"] for corner, count in row["corners"].items()), seed
+        if seed < 2:
+            check_against_numpy(vectors, report, np.random.default_rng(seed), 99)

@@ -7,7 +7,7 @@ import numpy as np
 import numpy_faults
 import numpy_model
 import pytest
-from harness import SHAPES, ask, failing, make_vectors, run
+from harness import SHAPES, ask, dump_of, failing, make_vectors, run
 
 ROUNDINGS = "floor ceil toward_zero away_from_zero half_down half_away half_to_zero half_even half_odd"
 IN_STAGE = [
@@ -180,7 +180,7 @@ def test_unexplained_errors_are_shown_by_channel_row_border_tile_and_sign(shapes
 def test_a_whole_faulty_device_is_named_at_its_first_layer(tmp_path, option, cause):
     for name, options in [("model", []), ("device", option.split())]:
         make_vectors(tmp_path / name, SHAPES / "shapes.cfg", *options)
-    run("export", tmp_path / "device/vectors.h5", "-o", tmp_path / "dump")
+    dump_of(tmp_path / "device/vectors.h5", tmp_path / "dump")
     report = ask("compare", tmp_path / "model/vectors.h5", tmp_path / "dump", status=1)
     assert report["first_wrong"] == "000_conv"
     assert {row["cause"] for row in report["layers"] if row["status"] == "fail"} == {cause}
@@ -206,7 +206,7 @@ def test_all_causes_that_fit_are_listed(tmp_path):
     (tmp_path / "n.cfg").write_text("[net]\nwidth=8\nheight=8\nchannels=3\n[conv]\nfilters=8\nactivation=relu")
     for name, rule in [("model", "half_up"), ("device", "floor")]:
         make_vectors(tmp_path / name, tmp_path / "n.cfg", "--random-weights", 1, "--rounding", rule)
-    run("export", tmp_path / "device/vectors.h5", "-o", tmp_path / "dump")
+    dump_of(tmp_path / "device/vectors.h5", tmp_path / "dump")
     # No input can part these two here, as ReLU leaves nothing negative to round.
     assert (
         ask("compare", tmp_path / "model/vectors.h5", tmp_path / "dump", status=1)["layers"][0]["cause"]
@@ -214,10 +214,12 @@ def test_all_causes_that_fit_are_listed(tmp_path):
     )
 
 
-def test_the_last_cases_output_is_stale(shapes, tmp_path):
+def test_an_output_that_lags_a_case_is_stale_only_if_it_always_does(shapes, tmp_path):
     run("generate", shapes, SHAPES / "samples", "-o", tmp_path / "v.h5")
-    run("export", tmp_path / "v.h5", "-o", tmp_path / "dump")
-    shutil.copy(tmp_path / "dump/shapes01/015_conv.npy", tmp_path / "dump/shapes02")
-    (cause,) = ask("compare", tmp_path / "v.h5", tmp_path / "dump", status=1)["layers"][-1]["causes"]
-    assert cause["id"] == "stale"
-    assert "case shapes01" in cause["fix"]
+    dump = dump_of(tmp_path / "v.h5", tmp_path / "dump")
+    shutil.copy(dump / "shapes01/015_conv.npy", dump / "shapes02")
+    report = ask("compare", tmp_path / "v.h5", dump, status=1)
+    assert report["layers"][-1]["cause"] is None
+    assert "intermittent" in report["layers"][-1]["note"]
+    shutil.copy(dump / "shapes00/015_conv.npy", dump / "shapes01")
+    assert ask("compare", tmp_path / "v.h5", dump, status=1)["layers"][-1]["cause"] == "stale"

@@ -50,7 +50,7 @@ def test_probe_identifies_the_order_of_the_stage(probe, tmp_path, faults, expect
 
 
 def test_probe_does_not_guess(probe, shapes, tmp_path):
-    assert ask("probe", probe, run_faulty_device(probe, ["shift:+1"], tmp_path), status=1) == {"identified": False}
+    assert not ask("probe", probe, run_faulty_device(probe, ["shift:+1"], tmp_path), status=1)["identified"]
     assert "not the vectors" in refusal("probe", shapes, tmp_path)
 
 

@@ -40,7 +40,7 @@ def test_names_of_files_classes_cases_and_tensors_reach_no_code_and_no_path(tmp_
     network.with_suffix(".names").write_text(CLIMBING)
     np.save(inputs := folder / f"..{AWKWARD}\n.npy", g.inputs(1)[0])
     for command in (
-        ["quantize", network, "-o", "m.h5"],
+        ["quantize", network, "--calibrate", inputs, "-o", "m.h5"],
         ["generate", "m.h5", inputs, "-o", "v.h5"],
         *(["export", "v.h5", "--format", kind, "-o", f"out/{kind}"] for kind in ("c", "hex", "coe", "plio")),
         *(["deploy", "v.h5", "--device", device, "-o", f"out/{device}"] for device in ("pynq-z2", "vek280")),

@@ -1,10 +1,13 @@
+import os
 import re
+import shutil
 import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
 import numpy_model
-from harness import WITHOUT_PRELOAD, run
+import pytest
+from harness import SHAPES, WITHOUT_PRELOAD, dump_of, run
 from PIL import Image
 
 HOSTILE = "<script>document.title='ran'<&\"'"
@@ -22,8 +25,7 @@ def test_junit_has_a_case_for_each_layer(shapes, tmp_path):
 
 
 def test_the_page_shows_status_and_heat_maps_in_a_browser(shapes, tmp_path):
-    dump = tmp_path / HOSTILE
-    run("export", shapes, "-o", dump)
+    dump = dump_of(shapes, tmp_path / HOSTILE)
     planes = numpy_model.read_cases(shapes)["shapes00"]["004_conv"].transpose(2, 0, 1)
     planes[:, :8, :16] ^= 1
     np.save(dump / "shapes00/004_conv.npy", planes)
@@ -59,3 +61,12 @@ def test_the_page_shows_status_and_heat_maps_in_a_browser(shapes, tmp_path):
     red = (np.asarray(Image.open(tmp_path / "page.png").convert("RGB")) == (208, 0, 0)).all(2)
     # A quarter of the rows and half the columns of the 224-pixel map, and all of the channel strip.
     assert abs(red.sum() / (56 * 112 + 512 * 40) - 1) < 0.05
+
+
+@pytest.mark.parametrize("name", ["a\x01b", "\uffff", "\ufffe]]>", os.fsdecode(b"\xff\xc3")])
+def test_junit_is_well_formed_whatever_a_case_is_called(shapes, tmp_path, name):
+    picture = shutil.copy(SHAPES / "samples/shapes00.jpg", tmp_path / f"{name}.jpg")
+    run("generate", shapes, picture, "-o", tmp_path / "v.h5")
+    np.save(dump := tmp_path / f"{name}.npy", np.zeros(1536, np.int8))
+    run("compare", tmp_path / "v.h5", dump, "--junit", tmp_path / "r.xml", status=1)
+    assert ElementTree.parse(tmp_path / "r.xml").find("testsuite").get("failures") == "1"

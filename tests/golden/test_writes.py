@@ -5,9 +5,11 @@ import os
 import shutil
 import signal
 
+import goldvec
+import h5py
 import numpy as np
 import pytest
-from harness import FORMAT_1, SHAPES, refusal, run, with_room
+from harness import FORMAT_1, SHAPES, dump_of, refusal, run, with_room
 from made_up_results import write_results
 from onnx_files import Graph
 
@@ -29,7 +31,7 @@ def originals(tmp_path_factory):
     g.MatMul("x", g.weights(16, 16))
     g.save(folder / "n.onnx", save_as_external_data=True, location="n.data", size_threshold=0)
     run("quantize", "n.onnx", "-o", "dense.h5", cwd=folder)
-    run("export", "v.h5", "--layer", 1, "-o", "dump", cwd=folder)
+    dump_of(folder / "v.h5", folder / "dump", "--layer", 1)
     np.save(folder / "dump/shapes/001_conv.npy", np.load(folder / "dump/shapes/001_conv.npy") ^ 1)
     return folder
 
@@ -169,3 +171,48 @@ def test_outputs_that_would_collide_are_refused(folder):
         "cosim", "v.h5", "--target", "pl", "--html", "r", "--junit", "./r", cwd=folder
     )
     assert "give -o FILE to write the probe, or" in refusal("probe", "v.h5", "dump", "-o", "v.h5", cwd=folder)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "quantize n.cfg -o",
+        "generate dense.h5 --directed -o",
+        "shrink v.h5 dump --layer 1 -o",
+        "probe -o",
+        "eval v.h5 --dataset set --save-detections",
+        "cosim v.h5 --target pl --html",
+        "cosim v.h5 --target pl --junit",
+        "plan dense.h5 --device vek280 --plot",
+        "study --html",
+    ],
+)
+def test_an_output_never_replaces_a_file_of_another_kind(folder, command):
+    shutil.copy(SHAPES / "samples/shapes01.jpg", folder / "photo.jpg")
+    np.save(folder / "inputs.npy", np.zeros(3))
+    (folder / "thesis.txt").write_text("Chapter 1")
+    with h5py.File(folder / "keras.h5", "w") as file:
+        file["weights"] = [1.0]
+    before = contents(folder)
+    for name in ("photo.jpg", "inputs.npy", "thesis.txt", "keras.h5"):
+        assert "overwrit" in refusal(*command.split(), name, cwd=folder)
+    assert contents(folder) == before
+
+
+PYTHON_WRITES = {
+    "the network": lambda: goldvec.quantize(goldvec.import_network("n.onnx"), None).save_onnx("n.onnx"),
+    "the vectors of a model": lambda: goldvec.Vectors("v.h5").model.save("v.h5"),
+    "the model of vectors": lambda: goldvec.generate(goldvec.Model.load("v.h5"), "set", "v.h5"),
+    "the vectors that are shrunk": lambda: goldvec.shrink(goldvec.Vectors("v.h5"), "v.h5", dump="dump", layer=1),
+    "a label file": lambda: goldvec.evaluate(goldvec.Model.load("v.h5"), "set", save_detections="set/a.txt"),
+    "a picture": lambda: goldvec.write_image("set/a.jpg", "set/a.jpg"),
+}
+
+
+@pytest.mark.parametrize("victim", PYTHON_WRITES)
+def test_nor_does_python_replace_what_it_read(folder, monkeypatch, victim):
+    monkeypatch.chdir(folder)
+    before = contents(folder)
+    with pytest.raises(goldvec.InputError, match="would overwrite this input"):
+        PYTHON_WRITES[victim]()
+    assert contents(folder) == before

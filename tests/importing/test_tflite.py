@@ -14,7 +14,7 @@ def assert_equals_litert(path, inputs):
     model, theirs = goldvec.import_model(path), reference_kernels(path)
     names = [layer.source_tensor for layer in named_layers(model)]
     for x in inputs:
-        ours = model.run_all(x)
+        ours = model.run_all(x, input_as="integers" if x.dtype == np.uint8 else None)
         assert_same_layers(model, ours, theirs(ours["input"], names), lambda tensor: tensor)
     return model
 

@@ -4,7 +4,7 @@ import goldvec
 import numpy as np
 import numpy_model
 import pytest
-from harness import SHAPES, ask, failing, make_vectors, refusal, run
+from harness import SHAPES, ask, dump_of, failing, make_vectors, refusal, run
 from onnx_files import Graph, assert_export_gives_the_same
 from real_inputs import cifar
 
@@ -42,7 +42,7 @@ def test_the_file_alone_is_enough_to_recompute_every_layer(imported):
 
 def test_every_layer_can_be_compared_explained_and_shrunk(imported, tmp_path):
     _, vectors = imported
-    run("export", vectors, "-o", tmp_path / "dump")
+    dump_of(vectors, tmp_path / "dump")
     assert ask("compare", vectors, tmp_path / "dump")["passed"]
     for layer in {layer.op: layer for layer in goldvec.Model.load(vectors).layers[1:]}.values():
         good = np.load(tmp_path / f"dump/inputs_00000/{layer.name}.npy")
@@ -58,7 +58,7 @@ def test_every_layer_can_be_compared_explained_and_shrunk(imported, tmp_path):
 def test_a_target_runs_a_layer_exactly_or_says_why_not(imported, target):
     _, vectors = imported
     products = {layer.name: layer.product for layer in goldvec.Model.load(vectors).layers if layer.op == "conv"}
-    report = ask("cosim", vectors, "--target", target)
+    report = ask("cosim", vectors, "--target", target, status=int(set(products.values()) != {"exact"}))
     assert not failing(report)
     for layer in report["layers"]:
         if product := products.get(layer["name"]):

@@ -141,6 +141,7 @@ def test_shards_add_up_to_the_whole(shapes, tmp_path):
         "eval", shapes, "--dataset", LABELLED
     )
     assert "same pictures" in refusal("eval", shapes, "--dataset", LABELLED, "--detections", parts[0], parts[0])
+    assert "1/3" in refusal("eval", shapes, "--dataset", LABELLED, "--detections", parts[0], parts[2])
     run("generate", shapes, LABELLED, "--shard", "1/5", "-o", tmp_path / "v.h5")
     assert [case["name"] for case in ask("inspect", tmp_path / "v.h5")["cases"]] == [
         each.stem for each in PICTURES[1::5]

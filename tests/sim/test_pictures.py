@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import SHAPES, refusal, run
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
 SAMPLE = SHAPES / "samples/shapes00.jpg"
 
@@ -47,14 +47,21 @@ def test_a_truncated_picture_is_refused(shapes, tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png"])
-def test_exif_orientation_is_ignored(shapes, tmp_path, suffix):
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied(shapes, tmp_path, suffix, orientation):
     exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = 6
-    Image.open(SAMPLE).save(tmp_path / f"turned.{suffix}", exif=exif)
-    Image.open(SAMPLE).save(tmp_path / f"plain.{suffix}")
-    np.testing.assert_array_equal(
-        stored_pixels(shapes, tmp_path / f"turned.{suffix}"), Image.open(tmp_path / f"plain.{suffix}")
-    )
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.open(SAMPLE).resize((50, 30)).save(path := tmp_path / f"turned.{suffix}", exif=exif)
+    np.testing.assert_array_equal(stored_pixels(shapes, path), ImageOps.exif_transpose(Image.open(path)))
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_that_lacks_part_of_its_scans_is_refused_though_it_ends_well(shapes, tmp_path, progressive):
+    Image.open(SAMPLE).save(saved := io.BytesIO(), "jpeg", progressive=progressive)
+    data = saved.getvalue().replace(*QUIRKS["stray bytes"], 1)
+    end = data.rfind(b"\xff\xda") if progressive else len(data) - 900
+    (tmp_path / "cut.jpg").write_bytes(data[:end] + b"\xff\xd9")
+    assert "cut.jpg: damaged JPEG" in refusal("detect", shapes, tmp_path / "cut.jpg")
 
 
 QUIRKS = {

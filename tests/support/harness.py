@@ -3,8 +3,10 @@
 import json
 import os
 import resource
+import shutil
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GOLDVEC_BUILD", ROOT / "build")).resolve()
@@ -47,3 +49,10 @@ def make_vectors(folder, network, *options, pictures=(SHAPES / "samples/shapes00
 
 def failing(report):
     return [layer["name"] for layer in report["layers"] if layer["mismatches"]]
+
+
+def dump_of(vectors, folder, *options):
+    """What a faultless device would write: a copy of an export, which itself is no dump."""
+    with TemporaryDirectory() as export:
+        run("export", vectors, *options, "-o", export)
+        return shutil.copytree(export, folder, copy_function=shutil.copy, dirs_exist_ok=True)

@@ -52,6 +52,16 @@ class Graph:
         return path
 
 
+def unsigned_conv(path, shape, filters, rng):
+    """A quantized 3x3 convolution whose input and output are uint8. `shape` is rows, columns and channels."""
+    graph = Graph([1, shape[2], *shape[:2]], opset=13)
+    weights = rng.integers(0, 256, (filters, shape[2], 3, 3), np.uint8)
+    source, result = (0.02, np.uint8(114)), (0.04, np.uint8(121))
+    bytes_in = graph.QuantizeLinear("x", *source)
+    graph.QLinearConv(bytes_in, *source, weights, 0.003, np.uint8(128), *result, pads=[1] * 4)
+    return graph.save(path)
+
+
 def channels_last(tensor):
     return np.moveaxis(tensor, 1, -1) if tensor.ndim > 2 else tensor
 

@@ -3,7 +3,10 @@
 import re
 import subprocess
 
-from harness import BUILD, ROOT, run
+import numpy as np
+import pytest
+from dense_vectors import dense_vectors
+from harness import BUILD, ROOT, WITHOUT_PRELOAD, run
 
 CHECKERS = ROOT / "vectors/checkers"
 
@@ -68,3 +71,90 @@ def test_the_walkthrough_and_the_systemverilog_checker(tmp_path):
             assert re.search(".*".join(map(re.escape, line.strip().split("..."))), result.stdout), (line, result.stdout)
     bench = ["bash", "-c", "ulimit -c 0; sh bench.sh +round"]
     check_failures(bench, tmp_path / "export/shapes00/011_conv.hex", tmp_path)
+
+
+CPP_BENCH = """
+#include "goldvec_checker.hpp"
+int main(int, char** argv) {
+  using namespace goldvec::checker;
+  const size_t channels = std::stoi(argv[2]);
+  Checker checker(argv[1], {channels, 1, 1, 1, 8}, static_cast<Holds>(std::stoi(argv[3])));
+  for (double value = 0; std::cin >> value;) checker.check(value);
+  return checker.finish();
+}
+"""
+
+
+def test_the_cpp_checker_cuts_no_value_to_fit_and_takes_no_data_for_padding(tmp_path):
+    made = dense_vectors(tmp_path, 7, 1)
+    run("export", made.path, "--format", "bin", "--layout", "hwc:8", "-o", tmp_path / "e")
+    subprocess.run(["g++", f"-I{CHECKERS}", "-xc++", "-"], input=CPP_BENCH, text=True, cwd=tmp_path, check=True)
+
+    def passes(values, file="000_conv.bin", channels=7, element_bytes=1):
+        arguments = [tmp_path / "e/input00000" / file, channels, element_bytes]
+        stream = " ".join(map(str, [*values, 99]))
+        return run(*arguments, program=tmp_path / "a.out", input=stream, status=None).returncode == 0
+
+    outputs, sums = made.outputs[0], made.sums[0]
+    assert passes(outputs)
+    assert passes(outputs % 256)
+    lowest = np.arange(7) == outputs.argmin()
+    for error in (0.5, 256, 2**32):
+        assert not passes(outputs + error * lowest)
+    assert not passes(outputs ^ (np.arange(7) == 6), channels=6)
+    assert passes(sums, "accumulators/000_conv.bin", element_bytes=4)
+    assert not passes(sums + 256 * lowest, "accumulators/000_conv.bin", element_bytes=4)
+
+
+SV_BENCH = """
+module bench #(int BITS, int CHANNELS = 0, int ELEMENT_BITS = 8);
+  logic clk = 0, valid = 0, done = 0;
+  logic [BITS-1:0] data;
+  logic [31:0] words[8];
+  string expected_path, dump_path = "", given;
+  int count, next = 0;
+  goldvec_checker #(.BUS_BITS(BITS), .CHANNELS(CHANNELS), .PIXELS(1), .TILE_CHANNELS(8), .ELEMENT_BITS(ELEMENT_BITS))
+      check (.*);
+  initial begin
+    void'($value$plusargs("expected=%s", expected_path));
+    void'($value$plusargs("given=%s", given));
+    void'($value$plusargs("count=%d", count));
+    $readmemh(given, words);
+    repeat (40) #1 clk = !clk;
+    $finish;
+  end
+  always @(posedge clk) begin
+    valid <= next < count;
+    data <= BITS'(words[next % 8]);
+    done <= next > 9 && !$test$plusargs("never_done");
+    next <= next + 1;
+  end
+endmodule
+"""
+
+
+@pytest.mark.parametrize("bits", [8, 20, 32])
+def test_the_systemverilog_checker_compares_every_bit_or_refuses(tmp_path, bits):
+    made = dense_vectors(tmp_path, 7, 1)
+    run("export", made.path, "--format", "hex", "--layout", "hwc:8", "-o", tmp_path / "e")
+    (tmp_path / "bench.sv").write_text(SV_BENCH)
+    parameters = [f"-GBITS={bits}", "-GCHANNELS=7", f"-GELEMENT_BITS={32 if bits == 32 else 8}"]
+    sources = ["--top", "bench", CHECKERS / "goldvec_checker.sv", "bench.sv"]
+    run("--binary", "-Wno-fatal", *parameters, *sources, program="verilator", cwd=tmp_path, env=WITHOUT_PRELOAD)
+
+    def verdict(file, values, *options):
+        np.savetxt(tmp_path / "given.hex", np.append(values, 99) % 2**32, "%08x")
+        arguments = [f"+expected=e/input00000/{file}", "+given=given.hex", *options, "+count=8"]
+        result = run("-c", 'ulimit -c 0; obj_dir/Vbench "$@"', "-", *arguments, program="sh", cwd=tmp_path, status=None)
+        assert (result.returncode == 0) == ("PASS" in result.stdout)
+        return result.stdout
+
+    sums = "accumulators/000_conv.hex"
+    if bits == 32:
+        assert "PASS" in verdict(sums, made.sums[0])
+        assert "7 sums differ" in verdict(sums, made.sums[0] ^ 2**31)
+        return
+    assert "BUS_BITS" in verdict(sums, made.sums[0])
+    if bits == 8:
+        assert "PASS" in verdict("000_conv.hex", made.outputs[0], "+never_done")
+        assert "received 5 words" in verdict("000_conv.hex", made.outputs[0], "+never_done", "+count=5")

@@ -1,7 +1,7 @@
 import numpy as np
 import numpy_model
 import pytest
-from harness import SHAPES, ask, refusal, run
+from harness import SHAPES, ask, dump_of, refusal, run
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +95,9 @@ def test_a_value_that_only_matches_modulo_256_fails(shapes, values, tmp_path):
     ("name", "text", "message"),
     [
         ("d.txt", "1\n2\nff\n", "line 3: 'ff' is not a decimal number; for hexadecimal, give --format hex"),
-        ("d.txt", "1\n2.5\n", "line 2: '2.5' is not a whole"),
+        ("d.txt", "1\n2.5.1\n", "line 2: '2.5.1' is not a decimal"),
         ("d.hex", "00\n\n0g\n", "line 3: '0g' is not a hexadecimal"),
-        ("d.hex", "@ffffffffff 00", "too large"),
+        ("d.hex", "00 @ffffffffff 00", "too large"),
         ("d.npy", "1 2 3 4 5 6 7 8", "not an npy file"),
         ("d.xyz", "1", "give --format"),
     ],
@@ -109,7 +109,7 @@ def test_unreadable_dumps_name_the_place(shapes, tmp_path, name, text, message):
 
 def test_a_folder_that_lacks_files_fails_unless_that_is_allowed(shapes, tmp_path):
     assert "no file here is named after a layer" in refusal("compare", shapes, tmp_path)
-    run("export", shapes, "-o", tmp_path)
+    dump_of(shapes, tmp_path)
     (tmp_path / "shapes00/006_conv.npy").unlink()
     assert ask("compare", shapes, tmp_path, status=1)["layers"][6]["status"] == "absent"
     assert ask("compare", shapes, tmp_path, "--partial")["passed"]

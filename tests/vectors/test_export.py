@@ -1,11 +1,12 @@
 import json
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import numpy_model
 import pytest
-from harness import SHAPES, ask, failing, make_vectors, refusal, run
+from harness import SHAPES, ask, dump_of, failing, make_vectors, refusal, run
 
 LAYOUTS = ["chw", "hwc", "hwc:8", "blocked:8", "blocked:5", "mmul", "mmul:2x16x8"]
 ENCODINGS = [
@@ -29,7 +30,7 @@ def vectors(every_layer, tmp_path_factory):
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_every_export_reads_back_as_equal(vectors, shapes, tmp_path, encoding, layout):
     options = ["--format", *encoding.split(), "--layout", layout]
-    run("export", vectors, *options, "-o", tmp_path)
+    dump_of(vectors, tmp_path, *options)
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
     assert written == {entry["path"] for entry in manifest["files"]} | {"manifest.json"}
@@ -92,10 +93,12 @@ def test_bus_words_are_as_documented(shapes, tmp_path, order):
 
 
 def test_c_headers_compile_whatever_the_case_is_called(shapes, tmp_path):
-    picture = shutil.copy(SHAPES / "samples/shapes00.jpg", tmp_path / "é * x;.jpg")
-    run("generate", shapes, picture, "-o", tmp_path / "v.h5")
+    names = ["é * x;", "a-b", "a_b", "a b", "9", "\uffff"]
+    pictures = [shutil.copy(SHAPES / "samples/shapes00.jpg", tmp_path / f"{name}.jpg") for name in names]
+    run("generate", shapes, *pictures, "-o", tmp_path / "v.h5")
     run("export", tmp_path / "v.h5", "--layer", 15, "--format", "c", "-o", tmp_path / "c")
     files = json.loads((tmp_path / "c/manifest.json").read_text())["files"]
+    assert len({file["identifier"] for file in files}) == len(files)
     source = "".join(
         f'#include "c/{file["path"]}"\n_Static_assert(sizeof {file["identifier"]} / sizeof *{file["identifier"]} == {file["elements"]}, "");\n'
         for file in files
@@ -109,3 +112,26 @@ def test_impossible_options_and_foreign_manifests_are_refused(shapes, tmp_path):
     assert "mmul:MxKxN" in refusal("export", shapes, "--layout", "mmul:4x8", "-o", tmp_path)
     (tmp_path / "manifest.json").write_text("{}")
     assert "not goldvec's" in refusal("export", shapes, "-o", tmp_path)
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_new_export_removes_only_what_the_last_one_wrote(shapes, tmp_path):
+    run("export", shapes, "--format", "hex", "--layer", 15, "-o", tmp_path / "fresh")
+    run("export", shapes, "-o", tmp_path / "used")
+    own = {"shapes00/notes.txt": b"mine", "shapes00/002_conv.npy": b"a dump"}
+    for name, contents in own.items():
+        (tmp_path / "used" / name).write_bytes(contents)
+    run("export", shapes, "--format", "hex", "--layer", 15, "-o", tmp_path / "used")
+    assert files_in(tmp_path / "used") == files_in(tmp_path / "fresh") | own
+
+
+def test_two_exports_at_once_do_not_mix(shapes, tmp_path):
+    choices = [["--layout", "chw"], ["--layout", "hwc"], ["--format", "hex"]]
+    for index, options in enumerate(choices):
+        run("export", shapes, *options, "-o", tmp_path / str(index))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda options: run("export", shapes, *options, "-o", tmp_path / "shared"), choices * 2))
+    assert files_in(tmp_path / "shared") in [files_in(tmp_path / str(index)) for index in range(3)]

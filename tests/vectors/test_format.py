@@ -7,7 +7,7 @@ import numpy as np
 import numpy_model
 import pytest
 import xxhash
-from harness import FORMAT_1, SHAPES, WITHOUT_PRELOAD, ask, make_vectors, refusal, run
+from harness import FORMAT_1, SHAPES, WITHOUT_PRELOAD, ask, dump_of, make_vectors, refusal, run
 
 ARITHMETICS = [
     "--arithmetic scaled",
@@ -154,7 +154,7 @@ def test_a_rewritten_file_is_the_same_file(tmp_path, tool):
     else:
         subprocess.run([*tool.split(), original, rewritten], check=True, env=WITHOUT_PRELOAD)
     assert ask("inspect", rewritten) == ask("inspect", original)
-    run("export", original, "--layer", 1, "-o", tmp_path / "dump")
+    dump_of(original, tmp_path / "dump", "--layer", 1)
     assert ask("compare", rewritten, tmp_path / "dump", "--layer", 1)["passed"]
 
 

@@ -1,6 +1,7 @@
 """Every command and its Python form, on a usual job and on one ten times as large."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -94,11 +95,12 @@ def prepare(bench: Workbench, folder: Path, times: int) -> None:
         "quantize net.cfg --calibrate few -o model.h5",
         "generate model.h5 photos -o vectors.h5",
         "generate deep.h5 one.npy -o deep_vectors.h5",
-        "export vectors.h5 -o dump",
+        "export vectors.h5 -o export",
         # Verilator's build is cached.
         "cosim deep_vectors.h5 --target rtl --layer 0",
     ]:
         measure([bench.program.resolve(), *command.split()], folder)
+    shutil.copytree(folder / "export", folder / "dump", dirs_exist_ok=True)
     np.save(folder / "wrong.npy", np.load(folder / "dump/0000/002_conv.npy") | 1)
 
 

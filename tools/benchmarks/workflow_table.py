@@ -24,6 +24,7 @@ def whole_commands(bench: Workbench) -> Rows:
     one_photo, vectors, export = photos / "0000.jpg", bench.folder / "vectors.h5", bench.folder / "export"
     bench.command("generate", model, one_photo, "-o", vectors)
     bench.command("export", vectors, "-o", export)
+    dump = shutil.copytree(export, bench.folder / "dump", dirs_exist_ok=True)
     quantize = ["quantize", *bench.networks["yolov2-416"], "--calibrate", photos, "-o", output / "model.h5"]
     jobs: list[tuple[str, list[object], onnx_peer.Form, int]] = [
         (f"`generate`, {PHOTOS} photos", ["generate", model, photos, "-o", output / "vectors.h5"], "u8u8", PHOTOS),
@@ -32,7 +33,7 @@ def whole_commands(bench: Workbench) -> Rows:
         (f"`quantize`, {PHOTOS} photos", [*quantize], "float", PHOTOS),
         ("`export`, npy", ["export", vectors, "-o", output], "u8u8", 1),
         ("`export`, hex", ["export", vectors, "--format", "hex", "--bus-bits", 64, "-o", output], "u8u8", 1),
-        ("`compare`, npy", ["compare", vectors, export], "u8u8", 1),
+        ("`compare`, npy", ["compare", vectors, dump], "u8u8", 1),
         ("`cosim --target pl`", ["cosim", vectors, "--target", "pl"], "u8u8", 1),
         ("`cosim --target pl --chained`", ["cosim", vectors, "--target", "pl", "--chained"], "u8u8", 1),
         ("`cosim --target aie`", ["cosim", vectors, "--target", "aie"], "u8u8", 1),

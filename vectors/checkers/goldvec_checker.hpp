@@ -1,5 +1,5 @@
-// Checks a stream of outputs or sums against a goldvec `bin` export. C++14 and the standard library only, so that it drops into
-// any test bench, Vitis HLS's included.
+// Checks a stream of outputs or sums against a goldvec `bin` export. C++14 and the standard library only, so that it
+// drops into any test bench, Vitis HLS's included.
 //
 //   goldvec::checker::Checker checker("export/dog/002_conv.bin");
 //   while (!results.empty()) checker.check(results.read());
@@ -39,13 +39,7 @@ enum class Holds { outputs = 1, sums = 4 };
 class Checker {
  public:
   explicit Checker(const std::string& path, Geometry geometry = {}, Holds holds = Holds::outputs)
-      : path_(path), expected_(read_bytes(path)), geometry_(geometry), element_bytes_(static_cast<size_t>(holds)) {
-    if (expected_.empty()) {
-      fault_ = "it is missing or empty";
-    } else if (!geometry_fits()) {
-      fault_ = "it does not fit the geometry; take that from the manifest";
-    }
-  }
+      : path_(path), expected_(read_bytes(path)), geometry_(geometry), element_bytes_(static_cast<size_t>(holds)) {}
 
   /// The next element. A stream may be signed or unsigned, but not both. No wider value or fraction is cut to fit.
   void check(double value) {
@@ -67,7 +61,7 @@ class Checker {
   void check_word(uint64_t word, int bytes) {
     const auto size = static_cast<size_t>(bytes);
     if (size == 0 || size > sizeof word || size % element_bytes_ != 0) {
-      fault_ = "check_word takes whole elements, and at most 8 bytes at a time";
+      has_odd_word_ = true;
       return;
     }
     for (size_t i = 0; i < size; i += element_bytes_) check(lowest_element(word >> (8 * i)));
@@ -91,8 +85,10 @@ class Checker {
   };
 
   std::string why_failed() const {
-    if (!fault_.empty()) return fault_;
+    if (expected_.empty()) return "it is missing or empty";
+    if (has_odd_word_) return "check_word takes whole elements, and at most 8 bytes at a time";
     if (received_ != slots()) return "received " + counted(received_) + ", expected " + std::to_string(slots());
+    if (!geometry_fits()) return "it does not fit the geometry; take that from the manifest";
     if (mismatches_ > 0) return std::to_string(mismatches_) + " of " + counted(compared_) + " differ";
     if (seen_signed_ && seen_unsigned_) return "some values came signed and some unsigned, so one kind overflowed";
     return "";
@@ -161,10 +157,10 @@ class Checker {
   std::vector<int8_t> expected_;
   Geometry geometry_;
   size_t element_bytes_;
-  std::string fault_;  ///< why nothing can pass
   size_t received_ = 0;
   size_t compared_ = 0;
   size_t mismatches_ = 0;
+  bool has_odd_word_ = false;
   bool seen_signed_ = false;
   bool seen_unsigned_ = false;
 };

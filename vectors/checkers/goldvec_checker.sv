@@ -100,11 +100,12 @@ module goldvec_checker #(
   endfunction
 
   function automatic void conclude();
+    string elements = ELEMENT_BITS == 8 ? string'("bytes") : string'("sums");
     concluded = 1;
     if (dump != 0) $fflush(dump);
     if (!loaded) fail("the checker never saw a clock");
     else if (received != expected.size()) fail($sformatf("received %0d words, expected %0d", received, expected.size()));
-    else if (mismatches != 0) fail($sformatf("%0d values differ from %s", mismatches, expected_path));
+    else if (mismatches != 0) fail($sformatf("%0d %s differ from %s", mismatches, elements, expected_path));
     else $display("PASS: %0d words match %s", received, expected_path);
   endfunction
 

@@ -64,7 +64,11 @@ class Chooser {
     }
     require(request_.column.empty() || !contents_.series.empty(), "it has no column or label '{}'",
             printable(request_.column));
-    if (request_.column.empty() && !is_ila_capture()) add_lists();
+    const size_t tables = contents_.series.size();
+    if (request_.column.empty() && !is_ila_capture() && !has_headed_index_) add_lists();
+    // Indices are often in another radix than the values, so a list of both need not be readable.
+    for (Series& list : std::span(contents_.series).subspan(tables))
+      list.is_likely = list.is_likely && !(has_index_ && list.notations.empty());
     if (contents_.series.empty()) add({});
     const bool has_more = contents_.series.size() > 1 || !lines_.labelled.empty();
     if (request_.wants_everything && has_more && !is_ila_capture()) {
@@ -192,6 +196,8 @@ class Chooser {
     for (const Token& token : lines_.bare) table.cells.emplace_back(&token, 1);
     for (Selection& selection : select_columns(source_, table, request_.column)) {
       const bool is_whole_list = selection.tokens.size() == lines_.bare.size() && request_.column.empty();
+      has_index_ = has_index_ || selection.is_indexed;
+      has_headed_index_ = has_index_ && headed && lines_.labelled.empty();
       if (!is_whole_list) add(std::move(selection));
     }
   }
@@ -285,6 +291,8 @@ class Chooser {
   ReadAs usual_radix_;
   const ReadRequest& request_;
   size_t shapes_with_tails_ = 0;
+  bool has_index_ = false;
+  bool has_headed_index_ = false;
   DumpContents contents_;
 };
 

@@ -171,6 +171,7 @@ class TableReader {
       for (const size_t row : rows) others.lines.push_back(line_of(row));
     }
     series.misplaced = follow_indices(rows);
+    selection.is_indexed = series.misplaced.empty() && std::count(roles_.begin(), roles_.end(), Role::index) > 0;
     for (const size_t row : rows) {
       for (const size_t column : columns) {
         const std::span<const Token> cell = table_.cell(row, column);

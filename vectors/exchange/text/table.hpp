@@ -26,6 +26,7 @@ struct Selection {
   Series series{};  ///< all but its notations
   std::optional<ReadAs> radix{};
   int bits = 0;
+  bool is_indexed = false;  ///< a column beside it counts its rows
 };
 
 /// The table's data columns together, and each named one alone; or only the column that is `wanted`.
