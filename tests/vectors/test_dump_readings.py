@@ -77,6 +77,22 @@ def test_an_ila_capture_without_its_last_beat_is_short(dense, tmp_path):
     assert ask("compare", dense.path, tmp_path / "ila.csv", status=1)["layers"][0]["cause"] == "size:short"
 
 
+def test_a_system_ilas_streams_are_told_apart_and_its_text_is_passed_over(dense, tmp_path):
+    probes = [f"ila/net_slot_{slot}_axis_{signal}" for slot in (0, 1) for signal in ("tdata[7:0]", "tvalid", "tready")]
+    rows = [
+        f"Sample in Buffer,Sample in Window,TRIGGER,{','.join(probes)},Interface_(i1:s0)[2:0],name[7:0]",
+        "Radix - UNSIGNED,UNSIGNED,UNSIGNED,HEX,HEX,HEX,SIGNED,HEX,HEX,HEX,ASCII,HEX",
+    ]
+    for i, value in enumerate(dense.outputs.ravel()):
+        rows.append(f'{2 * i},{2 * i},0,{i:02x},1,1,0,0,1,"Stream Beat",a,"_"')
+        rows.append(f'{2 * i + 1},{2 * i + 1},0,00,0,1,{value},1,1,"_",b,"Active"')
+    dump = written(tmp_path, "ila.csv", rows)
+    assert "--column" in refusal("compare", dense.path, dump)
+    run("compare", dense.path, dump, "--column", "slot_1_axis_tdata")
+    run("compare", dense.path, dump, "--column", "slot_0_axis_tdata", status=1)
+    assert "ASCII" in refusal("compare", dense.path, dump, "--column", "name")
+
+
 def test_a_masked_value_is_unknown(dense):
     masked = np.ma.masked_array(dense.outputs, np.arange(48) == 7)
     assert goldvec.compare(dense.vectors, masked).layers[0]["cause"] == "unknown_bits"

@@ -45,6 +45,8 @@ Role role_of(std::string_view label) {
   return is_among(kAsides, words.back()) || label.starts_with("sample in ") ? Role::aside : Role::data;
 }
 
+bool is_ila_heading(std::string_view line) { return lower(line.substr(0, 20)).find("sample in buffer") < 2; }
+
 bool is_time_unit(std::string_view words) {
   return is_among(name_list("fs", "ps", "ns", "us", "ms", "s"), words.substr(0, words.find(' ')));
 }

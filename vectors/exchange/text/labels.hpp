@@ -23,4 +23,7 @@ bool is_time_unit(std::string_view words);
 /// A handshake's label without its own name: "m_axis_" for "m_axis_tvalid".
 std::string_view stream_of(std::string_view label);
 
+/// Whether the line names the probes of a capture by Vivado's ILA.
+bool is_ila_heading(std::string_view line);
+
 }  // namespace goldvec::text

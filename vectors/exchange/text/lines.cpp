@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "goldvec/sim/support/table_file.hpp"
 #include "goldvec/vectors/exchange/text/labels.hpp"
 
 namespace goldvec::text {
@@ -124,7 +125,23 @@ class LineSorter {
     return numbers_a_row ? npos : hash;
   }
 
+  /// Some of a capture's cells hold text, such as "Stream Beat", and a row may have more of those than there are names.
+  bool read_ila_row(std::string_view line) {
+    if (lines_.bare.empty() && is_ila_heading(line) && line.find(',') != npos) {
+      std::vector<std::string_view> names = cells_of(line, ',');
+      std::erase(names, "");
+      ila_columns_ = names.size();
+    }
+    if (ila_columns_ == 0 || line.empty() || !is_digit(line[0])) return false;
+    const std::vector<std::string_view> cells = cells_of(line, ',');
+    require(cells.size() >= ila_columns_, "this row of the ILA capture lacks some of its {} columns", ila_columns_);
+    for (const std::string_view cell : std::span(cells).first(ila_columns_)) lines_.bare.push_back(token_of(cell));
+    count_bare_line(ila_columns_);
+    return true;
+  }
+
   void read_line(std::string_view line) {
+    if (read_ila_row(line)) return;
     pieces_.clear();
     bool is_bare = true;
     for (std::string_view rest = line;;) {
@@ -323,6 +340,7 @@ class LineSorter {
   size_t hashed_lines_ = 0;
   size_t bare_lines_ = 0;
   size_t plio_columns_ = 0;
+  size_t ila_columns_ = 0;
   std::optional<uint64_t> base_address_;
   std::optional<uint64_t> address_unit_;
 };

@@ -34,12 +34,12 @@ int width_in_label(std::string_view label) {
   return std::abs(parse_number<int>(ends[0]) - parse_number<int>(ends[1])) + 1;
 }
 
-ReadAs parse_ila_radix(std::string_view cell) {
+/// Absent for one that is not read, such as ASCII.
+std::optional<ReadAs> parse_ila_radix(std::string_view cell) {
   const std::string name = lower(cell);
   if (name.ends_with("signed")) return ReadAs::decimal;
-  require(name == "hex" || name.starts_with("bin"),
-          "a probe's radix is {}; export it as HEX, BINARY, SIGNED or UNSIGNED", printable(cell));
-  return name == "hex" ? ReadAs::hex : ReadAs::binary;
+  if (name.starts_with("bin")) return ReadAs::binary;
+  return name == "hex" ? std::optional(ReadAs::hex) : std::nullopt;
 }
 
 /// Digits make no difference, so that "out_0" and "out_1" are one label.
@@ -97,10 +97,7 @@ class Chooser {
     };
   }
 
-  bool is_ila_capture() const {
-    return std::any_of(lines_.headings.begin(), lines_.headings.end(),
-                       [](std::string_view line) { return lower(line).find("sample in buffer") < 2; });
-  }
+  bool is_ila_capture() const { return std::any_of(lines_.headings.begin(), lines_.headings.end(), is_ila_heading); }
 
   /// The bare values from `first` on, with what `take` gives of each labelled line in its place.
   Selection join(size_t first, const Taker& take) const {
@@ -171,7 +168,7 @@ class Chooser {
     const std::vector<std::string_view> names = heading_cells(lines_.headings[has_radix_row ? 1 : 0]);
     const std::vector<std::string_view> radices =
         has_radix_row ? heading_cells(lines_.headings[0]) : std::vector<std::string_view>{};
-    const bool fits = names.size() == lines_.width && (!has_radix_row || radices.size() == names.size());
+    const bool fits = names.size() == lines_.width && (!has_radix_row || radices.size() >= names.size());
     require(fits || !is_ila_capture(), "the rows of this ILA capture do not all have its {} columns", names.size());
     if (!fits) return std::nullopt;
     std::vector<Column> columns;
@@ -180,10 +177,24 @@ class Chooser {
       Column& column = columns.emplace_back(
           Column{{names[0].empty() && names.back() == std::to_string(names.size() - 2) ? "" : lower(names[i])}});
       if (names[0].empty() && i == 0) column.label.text = "index";
-      if (is_ila_capture()) column.bits = width_in_label(names[i]);
-      if (has_radix_row && column.bits != 1) column.radix = parse_ila_radix(radices[i]);
+      if (is_ila_capture()) describe_probe(column, i, has_radix_row ? radices[i] : "");
     }
     return columns;
+  }
+
+  /// `radix` is empty if the capture does not give it.
+  void describe_probe(Column& column, size_t index, std::string_view radix) const {
+    column.bits = width_in_label(column.label.text);
+    if (column.bits != 1) column.radix = parse_ila_radix(radix);
+    const bool has_other_radix = column.bits != 1 && !radix.empty() && !column.radix;
+    const bool is_wanted =
+        !request_.column.empty() && column.label.text.find(lower(request_.column)) != std::string::npos;
+    require(!has_other_radix || !is_wanted, "the probe's radix is {}; export it as HEX, BINARY, SIGNED or UNSIGNED",
+            printable(radix));
+    bool has_number = false;
+    for (size_t i = index; i < lines_.bare.size() && !has_number; i += lines_.width)
+      has_number = is_value(source_[lines_.bare[i]]);
+    column.is_text = has_other_radix || !has_number;
   }
 
   void add_tables() {

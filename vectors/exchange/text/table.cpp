@@ -34,10 +34,7 @@ class TableReader {
     Rows all(table_.rows());
     std::iota(all.begin(), all.end(), 0);
     for (size_t column = 0; column < table_.columns.size(); ++column) roles_.push_back(role_in(column, all));
-    std::vector<size_t> data;
-    for (size_t column = 0; column < roles_.size(); ++column) {
-      if (wanted.empty() ? roles_[column] == Role::data : is_called(column, wanted)) data.push_back(column);
-    }
+    const std::vector<size_t> data = data_columns(lower(wanted));
     if (data.empty()) return {};
     std::vector<Selection> selections;
     const auto has_first_radix = [&](size_t column) {
@@ -51,13 +48,23 @@ class TableReader {
   }
 
  private:
-  bool is_called(size_t column, std::string_view wanted) const {
-    const Label& label = table_.columns[column].label;
-    const std::string name = lower(wanted);
-    const std::string_view bare = std::string_view(label.text).substr(0, label.text.find('['));
-    const bool is_named =
-        label.text == name || bare == name || bare.ends_with("/" + name) || bare.ends_with(" " + name);
-    return label.form == Label::Form::plain && (is_named || name == std::to_string(column + 1));
+  /// Those that have the name, or else those whose names end in it. With no name, all that hold data.
+  std::vector<size_t> data_columns(const std::string& name) const {
+    std::vector<size_t> named;
+    std::vector<size_t> ending;
+    for (size_t column = 0; column < roles_.size(); ++column) {
+      const Label& label = table_.columns[column].label;
+      if (name.empty() && roles_[column] == Role::data) named.push_back(column);
+      if (name.empty() || label.form != Label::Form::plain) continue;
+      const std::string_view signal = std::string_view(label.text).substr(0, label.text.rfind('['));
+      if (label.text == name || signal == name || name == std::to_string(column + 1)) {
+        named.push_back(column);
+      } else if (signal.ends_with(name) &&
+                 std::isalnum(static_cast<unsigned char>(signal[signal.size() - name.size() - 1])) == 0) {
+        ending.push_back(column);
+      }
+    }
+    return named.empty() ? ending : named;
   }
 
   /// Empty unless each cell is one whole number. Addresses are often hexadecimal with no letter in sight.
@@ -76,7 +83,7 @@ class TableReader {
   Role role_in(size_t column, const Rows& rows) const {
     const Label& label = table_.columns[column].label;
     if (label.form == Label::Form::bracketed) return Role::index;
-    if (is_time_unit(label.unit)) return Role::aside;
+    if (is_time_unit(label.unit) || table_.columns[column].is_text) return Role::aside;
     const Role named = role_of(label.text);
     if (named == Role::aside || named == Role::reference) return named;
     const std::vector<int64_t> values = positions(column, rows);

@@ -9,6 +9,7 @@ struct Column {
   Label label;
   std::optional<ReadAs> radix{};  ///< an ILA's capture gives this, and the width
   int bits = 0;
+  bool is_text = false;
 };
 
 struct Table {
