@@ -109,6 +109,11 @@ CONTAINERS = {
     "index column": plain(
         lambda words: "index,value\n" + lines(f"{i},{word}" for i, word in enumerate(words)), ANY, "csv"
     ),
+    "status column": plain(
+        lambda words: "index,got,status\n" + lines(f"{i},{word},not checked" for i, word in enumerate(words)),
+        ANY,
+        "csv",
+    ),
     "assignments": plain(lambda words: lines(f"out[{i}] = {word}" for i, word in enumerate(words)), ANY, "log"),
     "timed log": plain(
         lambda words: lines(f"t={10 * i + 5} ns data={word}" for i, word in enumerate(words)), ANY, "log"
@@ -117,6 +122,9 @@ CONTAINERS = {
         lambda words: "run -all\n" + lines(f"# {word}" for word in words) + "# ** Note: $finish    : tb.v(40)\n",
         ANY,
         "log",
+    ),
+    "times and values": plain(
+        lambda words: "run -all\n" + lines(f"{10 * i + 15:20} {word}" for i, word in enumerate(words)), ("real",), "log"
     ),
     "Verilator": plain(lambda words: lines(words) + "- tb.sv:31: Verilog $finish\n", ANY, "log"),
     "xsim": plain(lambda words: lines(words) + '$finish called at time : 1205 ns : File "tb.v" Line 52\n', ANY, "log"),

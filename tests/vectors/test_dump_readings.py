@@ -38,6 +38,21 @@ def test_a_benchs_own_expected_values_are_not_its_output(dense, tmp_path):
     assert ask("compare", dense.path, written(tmp_path, "d.log", rows), status=1)["layers"][0]["mismatches"] == 48
 
 
+def test_a_value_may_be_shown_twice(dense, tmp_path):
+    rows = [f"out[{i}] = {value} (0x{value % 256:02x})" for i, value in enumerate(dense.outputs.ravel())]
+    assert ask("compare", dense.path, written(tmp_path, "d.log", rows))["layers"][0]["elements"] == 48
+
+
+def test_headings_may_look_hexadecimal(dense, tmp_path):
+    np.savetxt(tmp_path / "d.csv", dense.reals, "%.6f", ",", header=",".join(f"a{i}" for i in range(8)), comments="")
+    assert ask("compare", dense.path, tmp_path / "d.csv")["passed"]
+
+
+def test_a_typeset_minus_is_named(dense, tmp_path):
+    rows = (str(value).replace("-", "\u2212") for value in dense.outputs.ravel())
+    assert "is not a decimal number" in refusal("compare", dense.path, written(tmp_path, "d.txt", rows))
+
+
 def test_an_index_that_skips_fails_and_one_out_of_order_is_followed(dense, tmp_path):
     rows = [f"out[{i}] = {value}" for i, value in enumerate(dense.outputs.ravel())]
     assert ask("compare", dense.path, written(tmp_path, "d.log", rows[::-1]))["passed"]

@@ -348,6 +348,11 @@ bool is_value(std::string_view token) {
   return is_whole_decimal(literal.digits) || is_real(literal.digits) || is_not_a_number(token);
 }
 
+bool is_number(std::string_view token) {
+  return !token.empty() && is_value(token) &&
+         (std::isalpha(static_cast<unsigned char>(token[0])) == 0 || is_unknown(token));
+}
+
 std::vector<int64_t> read_positions(const Source& source, std::span<const Token> tokens, bool prefers_hex) {
   constexpr size_t kLongest = 16;
   for (const int base : {prefers_hex ? 16 : 10, 16}) {

@@ -25,6 +25,8 @@ struct Source {
 /// Whether it is a number in some notation: decimal, real, hexadecimal or binary digits, or a C, Verilog or VHDL
 /// literal.
 bool is_value(std::string_view token);
+/// A value that is no word too, as "bad" is.
+bool is_number(std::string_view token);
 
 /// Whether it could be unknown bits alone, as a simulator prints them.
 bool is_unknown(std::string_view token);

@@ -47,6 +47,10 @@ Role role_of(std::string_view label) {
 
 bool is_ila_heading(std::string_view line) { return lower(line.substr(0, 20)).find("sample in buffer") < 2; }
 
+bool starts_simulation(std::string_view line) {
+  return is_among(name_list("run -all", "run all", "Generating csim.exe"), trim(line));
+}
+
 bool is_time_unit(std::string_view words) {
   return is_among(name_list("fs", "ps", "ns", "us", "ms", "s"), words.substr(0, words.find(' ')));
 }

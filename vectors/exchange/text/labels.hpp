@@ -26,4 +26,7 @@ std::string_view stream_of(std::string_view label);
 /// Whether the line names the probes of a capture by Vivado's ILA.
 bool is_ila_heading(std::string_view line);
 
+/// Whether it is the last line that a simulator prints before the bench does, and so heads no columns.
+bool starts_simulation(std::string_view line);
+
 }  // namespace goldvec::text

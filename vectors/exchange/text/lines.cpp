@@ -135,9 +135,26 @@ class LineSorter {
     if (ila_columns_ == 0 || line.empty() || !is_digit(line[0])) return false;
     const std::vector<std::string_view> cells = cells_of(line, ',');
     require(cells.size() >= ila_columns_, "this row of the ILA capture lacks some of its {} columns", ila_columns_);
-    for (const std::string_view cell : std::span(cells).first(ila_columns_)) lines_.bare.push_back(token_of(cell));
-    count_bare_line(ila_columns_);
+    add_cells(std::span(cells).first(ila_columns_));
     return true;
+  }
+
+  /// A row of a CSV file, under its headings, that has text in some cells, such as a status.
+  bool read_row_with_text(std::string_view line) {
+    if (lines_.headings.empty() || line.find_first_of("=[(") != npos) return false;
+    const std::vector<std::string_view> cells = cells_of(line, ',');
+    const std::vector<std::string_view> names = cells_of(lines_.headings[0], ',');
+    const bool is_row =
+        cells.size() > 1 && cells.size() == names.size() && (lines_.bare.empty() || lines_.has_text_cells) &&
+        std::any_of(cells.begin(), cells.end(), is_number) && std::none_of(names.begin(), names.end(), is_number);
+    if (is_row) add_cells(cells);
+    return is_row;
+  }
+
+  void add_cells(std::span<const std::string_view> cells) {
+    for (const std::string_view cell : cells) lines_.bare.push_back(token_of(cell));
+    count_bare_line(cells.size());
+    lines_.has_text_cells = true;
   }
 
   void read_line(std::string_view line) {
@@ -155,8 +172,10 @@ class LineSorter {
     // In a decimal log, "@120 5" is a time and a value.
     const bool has_time = pieces_[0][0] == '@' && pieces_.size() > 1 && usual_radix_ == ReadAs::decimal;
     if (is_bare && !has_time && !(lines_.bare.empty() && is_numeric_title(line))) return add_bare_line(line);
-    if (read_plio_command()) return;
-    if (lines_.bare.empty()) {
+    if (read_plio_command() || (!is_bare && read_row_with_text(line))) return;
+    if (lines_.bare.empty() && starts_simulation(line)) {
+      lines_.headings.clear();
+    } else if (lines_.bare.empty()) {
       lines_.headings.insert(lines_.headings.begin(), line);
       lines_.headings.resize(std::min<size_t>(lines_.headings.size(), 2));
     }
@@ -268,7 +287,8 @@ class LineSorter {
 
   void note_bad_number() {
     const auto begins_as_number = [](std::string_view piece) {
-      return is_value(piece) || is_digit(piece[piece.size() > 1 && piece[0] == '-' ? 1 : 0]);
+      const bool is_typeset = piece.starts_with("\u2212") || (piece >= "\uFF10" && piece < "\uFF1A");
+      return is_value(piece) || is_typeset || is_digit(piece[piece.size() > 1 && piece[0] == '-' ? 1 : 0]);
     };
     if (!lines_.complaint.empty() || !std::all_of(pieces_.begin(), pieces_.end(), begins_as_number)) return;
     const auto bad = std::find_if_not(pieces_.begin(), pieces_.end(), is_value);
@@ -299,7 +319,11 @@ class LineSorter {
         is_open = false;
         continue;
       }
-      if (!is_open) fields.push_back({{std::exchange(label, "")}, {}});
+      // "12 (0x0c)" shows one value twice.
+      const bool is_echo = is_open && fields.back().values.size() == 1 && rest.starts_with(')') &&
+                           line.substr(0, piece.data() - line.data()).ends_with('(');
+      if (is_echo) label = "bracketed " + fields.back().label.text;
+      if (!is_open || is_echo) fields.push_back({{std::exchange(label, "")}, {}});
       fields.back().values.push_back(token_of(piece));
       // In "i=3 12" and "row 3 1 2", the index is one value and the data follow it.
       const Role role = role_of(fields.back().label.text);

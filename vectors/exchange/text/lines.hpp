@@ -46,6 +46,7 @@ struct Lines {
   std::vector<Skipped> skipped{};  ///< comments, addresses and the like
   bool shows_words = false;        ///< as in Series
   std::string complaint{};         ///< about the first token that begins as a number does and is none
+  bool has_text_cells = false;     ///< `bare` holds whole rows of a table, of which some cells may be no values
 };
 
 Lines sort_lines(std::string_view text, ReadAs usual_radix);

@@ -27,10 +27,10 @@ std::vector<std::string_view> heading_cells(std::string_view line) {
 /// Of a probe such as "tdata[7:0]".
 int width_in_label(std::string_view label) {
   const std::vector<std::string_view> ends = split(label.substr(std::min(label.rfind('['), label.size())), "[:]");
-  const auto is_number = [](std::string_view end) {
+  const auto is_bit = [](std::string_view end) {
     return end.size() < 5 && end.find_first_not_of("0123456789") == std::string_view::npos;
   };
-  if (ends.size() != 2 || !is_number(ends[0]) || !is_number(ends[1])) return 1;
+  if (ends.size() != 2 || !is_bit(ends[0]) || !is_bit(ends[1])) return 1;
   return std::abs(parse_number<int>(ends[0]) - parse_number<int>(ends[1])) + 1;
 }
 
@@ -66,9 +66,10 @@ class Chooser {
             printable(request_.column));
     const size_t tables = contents_.series.size();
     if (request_.column.empty() && !is_ila_capture() && !has_headed_index_) add_lists();
-    // Indices are often in another radix than the values, so a list of both need not be readable.
+    // A list that takes in indices of another radix, a heading or a column of text need not be readable.
+    const bool has_better_choice = has_index_ || has_text_column_ || first_line_could_be_heading();
     for (Series& list : std::span(contents_.series).subspan(tables))
-      list.is_likely = list.is_likely && !(has_index_ && list.notations.empty());
+      list.is_likely = list.is_likely && !(has_better_choice && list.notations.empty());
     if (contents_.series.empty()) add({});
     const bool has_more = contents_.series.size() > 1 || !lines_.labelled.empty();
     if (request_.wants_everything && has_more && !is_ila_capture()) {
@@ -177,13 +178,13 @@ class Chooser {
       Column& column = columns.emplace_back(
           Column{{names[0].empty() && names.back() == std::to_string(names.size() - 2) ? "" : lower(names[i])}});
       if (names[0].empty() && i == 0) column.label.text = "index";
-      if (is_ila_capture()) describe_probe(column, i, has_radix_row ? radices[i] : "");
+      if (is_ila_capture()) describe_probe(column, has_radix_row ? radices[i] : "");
     }
     return columns;
   }
 
   /// `radix` is empty if the capture does not give it.
-  void describe_probe(Column& column, size_t index, std::string_view radix) const {
+  void describe_probe(Column& column, std::string_view radix) const {
     column.bits = width_in_label(column.label.text);
     if (column.bits != 1) column.radix = parse_ila_radix(radix);
     const bool has_other_radix = column.bits != 1 && !radix.empty() && !column.radix;
@@ -191,10 +192,19 @@ class Chooser {
         !request_.column.empty() && column.label.text.find(lower(request_.column)) != std::string::npos;
     require(!has_other_radix || !is_wanted, "the probe's radix is {}; export it as HEX, BINARY, SIGNED or UNSIGNED",
             printable(radix));
-    bool has_number = false;
-    for (size_t i = index; i < lines_.bare.size() && !has_number; i += lines_.width)
-      has_number = is_value(source_[lines_.bare[i]]);
-    column.is_text = has_other_radix || !has_number;
+    column.is_text = has_other_radix;
+  }
+
+  bool is_all_text(size_t column) const {
+    if (!lines_.has_text_cells) return false;
+    // Hexadecimal words may all begin with a letter, but then none is plain text.
+    bool are_values = true;
+    for (size_t i = column; i < lines_.bare.size(); i += lines_.width) {
+      const std::string_view cell = source_[lines_.bare[i]];
+      if (is_number(cell)) return false;
+      are_values = are_values && !cell.empty() && is_value(cell);
+    }
+    return !are_values;
   }
 
   void add_tables() {
@@ -204,6 +214,10 @@ class Chooser {
     // A plain list is not worth the making of a table, unless its first column begins as a count does.
     if (!headed && request_.column.empty() && !first_column_may_count()) return;
     Table table{headed.value_or(std::vector<Column>(width))};
+    for (size_t i = 0; i < width; ++i) {
+      table.columns[i].is_text = table.columns[i].is_text || is_all_text(i);
+      has_text_column_ = has_text_column_ || table.columns[i].is_text;
+    }
     for (const Token& token : lines_.bare) table.cells.emplace_back(&token, 1);
     for (Selection& selection : select_columns(source_, table, request_.column)) {
       const bool is_whole_list = selection.tokens.size() == lines_.bare.size() && request_.column.empty();
@@ -303,6 +317,7 @@ class Chooser {
   const ReadRequest& request_;
   size_t shapes_with_tails_ = 0;
   bool has_index_ = false;
+  bool has_text_column_ = false;
   bool has_headed_index_ = false;
   DumpContents contents_;
 };
