@@ -55,6 +55,21 @@ py::array quantize_in_one_go(const ModelHandle& model, const Dense<float>& value
   return result;
 }
 
+/// Such an array can be read where it lies.
+bool is_one_picture(const py::array& array, const InputSpec& spec) {
+  if (stored_as(array) != StoredAs::uint8 || !spec.shape.is_picture() || array.ndim() != 3 || array.shape(2) != 3)
+    return false;
+  const bool fits = InputArray::fits(std::vector<size_t>(array.shape(), array.shape() + array.ndim()), spec);
+  if (fits && (!has_sides(array, spec.shape) || spec.pixels_are_integers)) return false;
+  return spec.meaning_of(StoredAs::uint8, fits) == InputAs::pixels;
+}
+
+py::array quantize_picture(const ModelHandle& model, py::handle source) {
+  Picture picture(source);
+  return to_array(released([&] { return preprocess(*model, picture.pixels()); }),
+                  dtype_of(model->input().quantization.is_signed));
+}
+
 Tensor quantize_sample(const Model& model, const Sample& sample, Clipping& clipping) {
   if (sample.bytes.size() > 0) return sample.bytes;
   if (sample.pixels.size() > 0) return preprocess(model, sample.pixels);
@@ -111,13 +126,11 @@ HeldSamples::HeldSamples(py::handle object, const InputSpec& spec) {
 
 py::array input_bytes(const ModelHandle& model, const py::object& input, const Meaning& input_as) {
   const py::dtype own_type = dtype_of(model->input().quantization.is_signed);
-  if (is_path(input)) {
-    Picture picture(input);
-    return to_array(released([&] { return preprocess(*model, picture.pixels()); }), own_type);
-  }
+  if (is_path(input)) return quantize_picture(model, input);
   InputSpec spec = model.input_spec;
   spec.stated = parse_meaning(input_as);
   py::array array = as_array(input);
+  if (is_one_picture(array, spec)) return quantize_picture(model, array);
   if (has_sides(array, spec.shape)) {
     const InputAs meaning = spec.meaning_of(stored_as(array), true);
     if (meaning == InputAs::real) return quantize_in_one_go(model, array);

@@ -103,15 +103,18 @@ struct Survey {
   Survey(const Source& source, std::span<const Token> tokens) {
     for (const Token token : tokens) {
       const std::string_view text = source[token];
+      const bool has_minus = text.size() > 1 && text[0] == '-';
       uint8_t largest = 0;
-      for (const char c : text) largest = std::max(largest, digit_value(c));
+      for (const char c : text.substr(has_minus ? 1 : 0)) largest = std::max(largest, digit_value(c));
       if (text.empty() || (largest >= kUnknownDigit && is_unknown(text))) continue;
       ++known;
       shortest = std::min(shortest, text.size());
       longest = std::max(longest, text.size());
       has_leading_zero = has_leading_zero || (text.size() > 1 && text[0] == '0' && text[1] != '.');
       if (!not_binary && !is_in_base(text, 2)) not_binary = token;
-      if (largest >= 10) add_unusual(token, text, largest);
+      if (has_minus && !not_hex) not_hex = token;
+      has_signs = has_signs || has_minus;
+      if (largest >= 10) add_unusual(token, text, has_minus ? kNoDigit : largest);
     }
   }
 
@@ -250,9 +253,39 @@ void store_pattern(const Literal& literal, size_t first, Words& words) {
   if (digit == kUnknownDigit) mark_unknown_from(bit / 8);
 }
 
+/// The quick way for what $writememh writes. Absent unless every word has the same whole bytes, all known.
+std::optional<Words> read_even_hex(const Source& source, std::span<const Token> tokens) {
+  const size_t digits = tokens.empty() ? 0 : tokens[0].length;
+  const auto has_other_length = [&](Token token) { return token.length != digits; };
+  if (digits == 0 || digits % 2 != 0 || 4 * digits > kMaxWordBits ||
+      std::any_of(tokens.begin(), tokens.end(), has_other_length))
+    return std::nullopt;
+  require_dump_size(tokens.size() * digits / 2);
+  std::vector<uint8_t> bytes(tokens.size() * digits / 2);
+  uint8_t* out = bytes.data();
+  for (const Token token : tokens) {
+    const std::string_view text = source[token];
+    for (size_t end = digits; end > 0; end -= 2) {
+      const uint8_t high = digit_value(text[end - 2]);
+      const uint8_t low = digit_value(text[end - 1]);
+      if (std::max(high, low) >= kUnknownDigit) return std::nullopt;
+      *out++ = static_cast<uint8_t>(high << 4 | low);
+    }
+  }
+  return Words{.kind = Words::Kind::patterns,
+               .bytes = std::move(bytes),
+               .word_bytes = digits / 2,
+               .shown_bits = static_cast<int>(4 * digits),
+               .digit_bits = 4,
+               .radix = ReadAs::hex};
+}
+
 /// `has_literals` says that sizes and prefixes are to be read as such.
 Words read_patterns(const Source& source, std::span<const Token> tokens, ReadAs radix, bool has_literals) {
   const int base = radix == ReadAs::binary ? 2 : 16;
+  if (!has_literals && base == 16) {
+    if (std::optional<Words> words = read_even_hex(source, tokens)) return *std::move(words);
+  }
   const auto literal_of = [&](std::string_view text) {
     Literal literal = has_literals ? take_apart(text) : Literal{text};
     if (literal.base == 0) literal.base = base;
@@ -331,7 +364,12 @@ std::string complaint_about(const Source& source, const Survey& survey, ReadAs u
 
 }  // namespace
 
-uint32_t Source::line_of(Token token) const {
+uint32_t Source::line_of(Token token, uint32_t near) const {
+  // Tokens are mostly looked up in order.
+  for (const uint32_t line : {near, near + 1}) {
+    if (line < line_starts.size() && line_starts[line - 1] <= token.offset && token.offset < line_starts[line])
+      return line;
+  }
   return static_cast<uint32_t>(std::upper_bound(line_starts.begin(), line_starts.end(), token.offset) -
                                line_starts.begin());
 }

@@ -19,7 +19,7 @@ struct Source {
   std::vector<uint32_t> line_starts{};
 
   std::string_view operator[](Token token) const { return {text.data() + token.offset, token.length}; }
-  uint32_t line_of(Token token) const;
+  uint32_t line_of(Token token, uint32_t near = 1) const;
 };
 
 /// Whether it is a number in some notation: decimal, real, hexadecimal or binary digits, or a C, Verilog or VHDL

@@ -45,7 +45,13 @@ Role role_of(std::string_view label) {
   return is_among(kAsides, words.back()) || label.starts_with("sample in ") ? Role::aside : Role::data;
 }
 
-bool is_ila_heading(std::string_view line) { return lower(line.substr(0, 20)).find("sample in buffer") < 2; }
+bool is_ila_heading(std::string_view line) {
+  constexpr std::string_view kFirstName = "sample in buffer";
+  const auto is_same_letter = [](char wanted, char given) { return wanted == (given | 0x20); };
+  line.remove_prefix(line.starts_with('"') ? 1 : 0);
+  return line.size() >= kFirstName.size() &&
+         std::equal(kFirstName.begin(), kFirstName.end(), line.begin(), is_same_letter);
+}
 
 bool starts_simulation(std::string_view line) {
   return is_among(name_list("run -all", "run all", "Generating csim.exe"), trim(line));

@@ -4,56 +4,23 @@
 
 #include "goldvec/sim/support/table_file.hpp"
 #include "goldvec/vectors/exchange/text/labels.hpp"
+#include "goldvec/vectors/exchange/text/tokens.hpp"
 
 namespace goldvec::text {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
 
-enum class Letter : uint8_t { word, separator, binder };
+enum class Plain : uint8_t { other, decimal_digit, hex_letter, minus, separator };
 
-constexpr auto kLetters = [] {
-  std::array<Letter, 256> letters{};
-  for (size_t c = 0; c <= ' '; ++c) letters[c] = Letter::separator;
-  for (const char c : std::string_view(",;\"|()[]{}")) letters[c] = Letter::separator;
-  letters['='] = letters[':'] = Letter::binder;
+constexpr auto kPlainLetters = [] {
+  std::array<Plain, 256> letters{};
+  for (const char c : std::string_view("0123456789")) letters[c] = Plain::decimal_digit;
+  for (const char c : std::string_view("abcdefABCDEF")) letters[c] = Plain::hex_letter;
+  for (const char c : std::string_view(" \t,")) letters[c] = Plain::separator;
+  letters['-'] = Plain::minus;
   return letters;
 }();
-
-Letter letter_of(char c) { return kLetters[static_cast<uint8_t>(c)]; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-/// Takes the next token off the front of `rest`: a word, '=' or ':'. Empty at the end.
-std::string_view take_token(std::string_view& rest) {
-  size_t start = 0;
-  while (start < rest.size() && letter_of(rest[start]) == Letter::separator) ++start;
-  size_t end = start;
-  while (end < rest.size() && letter_of(rest[end]) == Letter::word) ++end;
-  if (end == start && end < rest.size()) ++end;
-  // VHDL's x"FF" is one token.
-  if (end == start + 1 && end < rest.size() && rest[end] == '"' && (start == 0 || rest[start - 1] != '"')) {
-    const size_t close = rest.find('"', end + 1);
-    if (close != npos && is_value(rest.substr(start, close + 1 - start))) end = close + 1;
-  }
-  std::string_view token = rest.substr(start, end - start);
-  rest.remove_prefix(end);
-  // Python prints strings in apostrophes.
-  if (token.size() > 2 && token.front() == '\'' && token.back() == '\'') token = token.substr(1, token.size() - 2);
-  return token;
-}
-
-/// The length of the indices, such as "[3][1]" or "(3, 1)", with which `rest` begins. They are values if nothing
-/// follows.
-size_t length_of_indices(std::string_view rest) {
-  size_t end = 0;
-  while (end < rest.size() && (rest[end] == '[' || rest[end] == '(')) {
-    const size_t close = rest.find_first_not_of("0123456789, :", end + 1);
-    if (close == npos || (rest[close] != ']' && rest[close] != ')')) break;
-    end = close + 1;
-  }
-  std::string_view after = rest.substr(end);
-  return take_token(after).empty() ? 0 : end;
-}
 
 /// Reads the lines of one text in turn.
 class LineSorter {
@@ -64,13 +31,16 @@ class LineSorter {
   Lines sort() {
     const std::string_view text = lines_.source.text;
     const bool has_comments = text.find('#') != npos || text.find('/') != npos;
+    lines_.source.line_starts.reserve(std::count(text.begin(), text.end(), '\n') + 1);
+    // Memory that is reserved costs nothing until it is used, and growing would copy it.
+    lines_.bare.reserve(std::min(text.size() / 2 + 1, kMaxDumpValues));
     for (size_t start = 0; start < text.size();) {
       size_t end = start;
       while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
       lines_.source.line_starts.push_back(static_cast<uint32_t>(start));
       const std::string_view line = text.substr(start, end - start);
       try {
-        has_comments ? read_with_comments(line) : read_line(line);
+        if (!read_plain_line(line)) has_comments ? read_with_comments(line) : read_line(line);
       } catch (const InputError& error) {
         reject("line {}: {}", line_number(), error.what());
       }
@@ -91,6 +61,30 @@ class LineSorter {
   void skip(std::string_view what) {
     std::vector<uint32_t>& numbers = skipped_[what];
     if (numbers.empty() || numbers.back() != line_number()) numbers.push_back(line_number());
+  }
+
+  /// The quick way for nearly all lines: whole decimal or hexadecimal numbers, once the data have begun.
+  bool read_plain_line(std::string_view line) {
+    std::vector<Token>& bare = lines_.bare;
+    const size_t before = bare.size();
+    if (before == 0 || in_block_comment_ || ila_columns_ > 0) return false;
+    const auto letter_at = [&](size_t i) {
+      return i < line.size() ? kPlainLetters[static_cast<uint8_t>(line[i])] : Plain::separator;
+    };
+    for (size_t i = 0; i < line.size(); ++i) {
+      if (letter_at(i) == Plain::separator) continue;
+      const size_t start = i;
+      const bool is_negative = letter_at(i) == Plain::minus && letter_at(i + 1) == Plain::decimal_digit;
+      i += is_negative ? 1 : 0;
+      while (letter_at(i) == Plain::decimal_digit || (letter_at(i) == Plain::hex_letter && !is_negative)) ++i;
+      if (letter_at(i) != Plain::separator) {
+        bare.resize(before);
+        return false;
+      }
+      bare.push_back(token_of(line.substr(start, i - start)));
+    }
+    if (bare.size() > before) count_bare_line(bare.size() - before);
+    return true;
   }
 
   void read_with_comments(std::string_view line) {
@@ -141,7 +135,7 @@ class LineSorter {
 
   /// A row of a CSV file, under its headings, that has text in some cells, such as a status.
   bool read_row_with_text(std::string_view line) {
-    if (lines_.headings.empty() || line.find_first_of("=[(") != npos) return false;
+    if (lines_.headings.empty() || line.find(',') == npos || line.find_first_of("=[(") != npos) return false;
     const std::vector<std::string_view> cells = cells_of(line, ',');
     const std::vector<std::string_view> names = cells_of(lines_.headings[0], ',');
     const bool is_row =
@@ -242,6 +236,7 @@ class LineSorter {
 
   /// The lines of the AI Engine simulators' files, other than plain words.
   bool read_plio_command() {
+    if (plio_columns_ == 0 && std::string_view("tTcC").find(pieces_[0][0]) == npos) return false;
     const std::string command = lower(pieces_[0]);
     const bool is_time = command == "t" && pieces_.size() == 3 && is_time_unit(lower(pieces_[2]));
     if (command == "cmd")
@@ -268,21 +263,26 @@ class LineSorter {
 
   void add_labelled_line(std::string_view line) {
     note_bad_number();
-    LabelledLine labelled{line_number(), lines_.bare.size(), fields_of(line)};
-    if (labelled.fields.empty()) return lines_.wordy.push_back(line_number());
-    const std::span<const Token> tail = labelled.tail();
-    // "y = [1, 2," goes on in the lines below.
-    const auto opened = std::count(line.begin(), line.end(), '[') + std::count(line.begin(), line.end(), '{');
-    const auto closed = std::count(line.begin(), line.end(), ']') + std::count(line.begin(), line.end(), '}');
-    // And "3, 4], dtype=int8)" ends such a list.
-    const bool ends_a_list = closed > opened && labelled.fields[0].label.text.empty();
-    const std::span<const Token> listed = opened > closed ? tail
-                                          : ends_a_list   ? labelled.fields[0].values
-                                                          : std::span<const Token>{};
-    if (listed.empty()) return lines_.labelled.push_back(std::move(labelled));
-    skip("labels");
-    lines_.bare.insert(lines_.bare.end(), listed.begin(), listed.end());
-    count_bare_line(listed.size());
+    const uint32_t number = lines_.forms.read(line, pieces_, values_);
+    if (values_.empty()) return lines_.wordy.push_back(line_number());
+    const std::span<const std::string_view> listed = part_of_list(line, lines_.forms[number]);
+    if (!listed.empty()) {
+      skip("labels");
+      for (const std::string_view value : listed) lines_.bare.push_back(token_of(value));
+      return count_bare_line(listed.size());
+    }
+    std::vector<Token>& all = lines_.labelled_values;
+    lines_.labelled.push_back(
+        {line_number(), static_cast<uint32_t>(lines_.bare.size()), number, static_cast<uint32_t>(all.size())});
+    for (const std::string_view value : values_) all.push_back(token_of(value));
+  }
+
+  /// "y = [1, 2," goes on in the lines below, and "3, 4], dtype=int8)" ends such a list.
+  std::span<const std::string_view> part_of_list(std::string_view line, const LineForm& form) const {
+    int depth = 0;
+    for (const char c : line) depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
+    if (depth > 0) return std::span(values_).last(form.tail);
+    return std::span(values_).first(depth < 0 && form.fields[0].label.text.empty() ? form.fields[0].count : 0);
   }
 
   void note_bad_number() {
@@ -297,68 +297,11 @@ class LineSorter {
     lines_.complaint = fmt::format("line {}: '{}' is not a {} number", line_number(), printable(*bad), radix);
   }
 
-  std::vector<Field> fields_of(std::string_view line) const {
-    std::vector<Field> fields;
-    std::string label;
-    bool is_open = false;  // the next value joins the last field
-    for (std::string_view rest = line;;) {
-      const std::string_view piece = take_token(rest);
-      if (piece.empty()) break;
-      if (piece == ":" && is_open) split_before_colon(fields);
-      if (piece == ":" || piece == "=") {
-        is_open = false;
-        continue;
-      }
-      const size_t indices = is_digit(piece[0]) ? 0 : length_of_indices(rest);
-      const bool is_named = !is_digit(piece[0]) && (indices > 0 || trim(rest).starts_with('='));
-      if (is_named || !is_value(piece)) {
-        if (is_open && is_time_unit(lower(piece))) fields.back().label.unit = lower(piece);
-        label += (label.empty() ? "" : " ") + lower(piece);
-        add_indices(rest.substr(0, indices), label, fields);
-        rest.remove_prefix(indices);
-        is_open = false;
-        continue;
-      }
-      // "12 (0x0c)" shows one value twice.
-      const bool is_echo = is_open && fields.back().values.size() == 1 && rest.starts_with(')') &&
-                           line.substr(0, piece.data() - line.data()).ends_with('(');
-      if (is_echo) label = "bracketed " + fields.back().label.text;
-      if (!is_open || is_echo) fields.push_back({{std::exchange(label, "")}, {}});
-      fields.back().values.push_back(token_of(piece));
-      // In "i=3 12" and "row 3 1 2", the index is one value and the data follow it.
-      const Role role = role_of(fields.back().label.text);
-      const bool follows_at_once =
-          fields.back().values.size() == 1 && line.substr(0, piece.data() - line.data()).ends_with(": ");
-      is_open = role == Role::data || role == Role::reference || follows_at_once || fields.back().values.size() > 1 ||
-                !starts_with_value(rest);
-    }
-    if (!fields.empty() && !label.empty()) fields.back().label.unit = label;
-    return fields;
-  }
-
-  static bool starts_with_value(std::string_view rest) {
-    const std::string_view next = take_token(rest);
-    return !next.empty() && is_value(next);
-  }
-
-  /// Each value before a colon, as in "(0, 3): 12", is a field of its own.
-  static void split_before_colon(std::vector<Field>& fields) {
-    const Field whole = std::move(fields.back());
-    fields.pop_back();
-    for (const Token value : whole.values) fields.push_back({{whole.label.text, Label::Form::before_colon}, {value}});
-  }
-
-  /// A bit range, as in data[7:0], is no index.
-  void add_indices(std::string_view brackets, const std::string& label, std::vector<Field>& fields) const {
-    if (brackets.find(':') != npos) return;
-    for (const std::string_view index : split(brackets, "[](), "))
-      fields.push_back({{label, Label::Form::bracketed}, {token_of(index)}});
-  }
-
   Lines lines_;
   ReadAs usual_radix_;
   bool is_transcript_;
   std::vector<std::string_view> pieces_;
+  std::vector<std::string_view> values_;
   std::map<std::string_view, std::vector<uint32_t>> skipped_;
   bool in_block_comment_ = false;
   size_t hashed_lines_ = 0;
@@ -370,14 +313,6 @@ class LineSorter {
 };
 
 }  // namespace
-
-std::span<const Token> LabelledLine::tail() const {
-  const Field& last = fields.back();
-  const Role role = role_of(last.label.text);
-  const bool is_data = last.label.form == Label::Form::plain && last.label.unit.empty() && role != Role::aside &&
-                       role != Role::reference;
-  return is_data ? std::span(last.values) : std::span<const Token>{};
-}
 
 Lines sort_lines(std::string_view text, ReadAs usual_radix) {
   text = without_byte_order_mark(text);

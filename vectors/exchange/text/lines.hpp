@@ -1,36 +1,15 @@
 // Sorts the lines of a text: values alone, values with labels, or no values.
 #pragma once
 
-#include "goldvec/vectors/exchange/text/digits.hpp"
+#include "goldvec/vectors/exchange/text/fields.hpp"
 
 namespace goldvec::text {
 
-/// What stands before a value.
-struct Label {
-  enum class Form {
-    plain,
-    bracketed,     ///< the value is an index, as in out[3]
-    before_colon,  ///< the value ends in ':', as an address or a time does
-  };
-
-  std::string text;  ///< in lower case; empty if nothing does
-  Form form = Form::plain;
-  std::string unit{};  ///< the words after the line's last value
-};
-
-/// Values in a row under one label.
-struct Field {
-  Label label;
-  std::vector<Token> values;
-};
-
 struct LabelledLine {
   uint32_t number;
-  size_t bare_before;  ///< how many bare values come before it
-  std::vector<Field> fields;
-
-  /// The values that end the line, if any do.
-  std::span<const Token> tail() const;
+  uint32_t bare_before;  ///< how many bare values come before it
+  uint32_t form;
+  uint32_t first_value;  ///< among those of all labelled lines
 };
 
 struct Lines {
@@ -40,6 +19,8 @@ struct Lines {
   size_t width = 0;           ///< how many each has; 0 if they differ
   size_t later_width = 0;     ///< the same, for all but the first
   std::vector<LabelledLine> labelled{};
+  std::vector<Token> labelled_values{};
+  LineForms forms{};
   /// The lines before the first bare value that are neither blank nor comments, from the nearest back. At most two.
   std::vector<std::string_view> headings{};
   std::vector<uint32_t> wordy{};   ///< lines with no value
@@ -47,6 +28,14 @@ struct Lines {
   bool shows_words = false;        ///< as in Series
   std::string complaint{};         ///< about the first token that begins as a number does and is none
   bool has_text_cells = false;     ///< `bare` holds whole rows of a table, of which some cells may be no values
+
+  std::span<const Token> values_of(const LabelledLine& line, const Field& field) const {
+    return std::span(labelled_values).subspan(line.first_value + field.first, field.count);
+  }
+  /// The values of data that end the line, if any do.
+  std::span<const Token> tail_of(const LabelledLine& line) const {
+    return std::span(labelled_values).subspan(line.first_value, forms[line.form].size()).last(forms[line.form].tail);
+  }
 };
 
 Lines sort_lines(std::string_view text, ReadAs usual_radix);

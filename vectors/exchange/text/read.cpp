@@ -13,8 +13,8 @@
 namespace goldvec::text {
 namespace {
 
-/// Which of a labelled line's values are taken.
-using Taker = std::function<std::vector<Token>(const LabelledLine&)>;
+/// Appends those of a labelled line's values that are data.
+using Taker = std::function<void(const LabelledLine&, std::vector<Token>& taken)>;
 
 std::vector<std::string_view> heading_cells(std::string_view line) {
   const size_t found = std::string_view(",;\t").find_first_of(line);
@@ -43,9 +43,9 @@ std::optional<ReadAs> parse_ila_radix(std::string_view cell) {
 }
 
 /// Digits make no difference, so that "out_0" and "out_1" are one label.
-std::string shape_of(const LabelledLine& line) {
+std::string shape_of(const LineForm& form) {
   std::string shape;
-  for (const Field& field : line.fields)
+  for (const Field& field : form.fields)
     shape += fmt::format("{}\n{}\n{}\n", field.label.text, static_cast<int>(field.label.form), field.label.unit);
   std::erase_if(shape, [](char c) { return c >= '0' && c <= '9'; });
   return shape;
@@ -73,7 +73,7 @@ class Chooser {
     if (contents_.series.empty()) add({});
     const bool has_more = contents_.series.size() > 1 || !lines_.labelled.empty();
     if (request_.wants_everything && has_more && !is_ila_capture()) {
-      add(join(0, all_values));
+      add(join(0, all_values()));
       contents_.everything = std::move(contents_.series.back());
       contents_.series.pop_back();
     }
@@ -81,20 +81,21 @@ class Chooser {
   }
 
  private:
-  static std::vector<Token> all_values(const LabelledLine& line) {
-    std::vector<Token> values;
-    for (const Field& field : line.fields) {
-      const bool is_aside = field.label.form != Label::Form::plain || is_time_unit(field.label.unit) ||
-                            role_of(field.label.text) == Role::aside;
-      if (!is_aside) values.insert(values.end(), field.values.begin(), field.values.end());
-    }
-    return values;
+  Taker all_values() const {
+    return [this](const LabelledLine& line, std::vector<Token>& taken) {
+      for (const Field& field : lines_.forms[line.form].fields) {
+        const bool is_aside = field.label.form != Label::Form::plain || is_time_unit(field.label.unit) ||
+                              role_of(field.label.text) == Role::aside;
+        const std::span<const Token> values = lines_.values_of(line, field);
+        if (!is_aside) taken.insert(taken.end(), values.begin(), values.end());
+      }
+    };
   }
 
-  static Taker tails_of_at_least(size_t length) {
-    return [length](const LabelledLine& line) {
-      const std::span<const Token> tail = line.tail();
-      return tail.size() >= length ? std::vector(tail.begin(), tail.end()) : std::vector<Token>{};
+  Taker tails_of_at_least(size_t length) const {
+    return [this, length](const LabelledLine& line, std::vector<Token>& taken) {
+      const std::span<const Token> tail = lines_.tail_of(line);
+      if (tail.size() >= length) taken.insert(taken.end(), tail.begin(), tail.end());
     };
   }
 
@@ -111,11 +112,10 @@ class Chooser {
       next = std::max(next, end);
     };
     for (const LabelledLine& line : lines_.labelled) {
-      const std::vector<Token> taken = take(line);
-      if (taken.empty()) continue;
       add_bare_until(line.bare_before);
-      tokens.insert(tokens.end(), taken.begin(), taken.end());
-      labels.lines.push_back(line.number);
+      const size_t before = tokens.size();
+      take(line, tokens);
+      if (tokens.size() > before) labels.lines.push_back(line.number);
     }
     add_bare_until(lines_.bare.size());
     if (labels.lines.empty()) selection.series.per_line = first == 0 ? lines_.width : lines_.later_width;
@@ -128,8 +128,9 @@ class Chooser {
     size_t longest = 0;
     size_t shortest = SIZE_MAX;
     for (const LabelledLine& line : lines_.labelled) {
-      longest = std::max(longest, line.tail().size());
-      if (!line.tail().empty()) shortest = std::min(shortest, line.tail().size());
+      const size_t tail = lines_.forms[line.form].tail;
+      longest = std::max(longest, tail);
+      if (tail > 0) shortest = std::min(shortest, tail);
     }
     const bool has_bare = !lines_.bare.empty();
     // A table of all those lines has said more about them.
@@ -236,21 +237,26 @@ class Chooser {
     return !values.empty() && (values[0] <= 1 || std::is_sorted(values.begin(), values.end()));
   }
 
+  /// Labels that differ only in digits are one kind, unless the user names one of them.
+  Table& find_table(const LineForm& form, std::map<std::string, Table>& tables) {
+    const auto is_wanted = [&](const Field& field) { return field.label.text == lower(request_.column); };
+    const bool has_wanted = std::any_of(form.fields.begin(), form.fields.end(), is_wanted);
+    const auto [entry, is_new] = tables.try_emplace((has_wanted ? "=" : "") + shape_of(form));
+    if (!is_new) return entry->second;
+    shapes_with_tails_ += form.tail > 0 ? 1 : 0;
+    for (const Field& field : form.fields) entry->second.columns.push_back({field.label});
+    return entry->second;
+  }
+
   /// Each kind of labelled line is a table. The one with the most values comes first.
   void add_logs() {
     std::map<std::string, Table> tables;
+    std::vector<Table*> table_of_form(lines_.forms.size());
     for (const LabelledLine& line : lines_.labelled) {
-      const auto is_wanted = [&](const Field& field) { return field.label.text == lower(request_.column); };
-      // Labels that differ only in digits are one kind, unless the user names one of them.
-      const std::string key =
-          (std::any_of(line.fields.begin(), line.fields.end(), is_wanted) ? "=" : "") + shape_of(line);
-      const auto [entry, is_new] = tables.try_emplace(key);
-      Table& table = entry->second;
-      if (is_new) shapes_with_tails_ += line.tail().empty() ? 0 : 1;
-      for (const Field& field : line.fields) {
-        if (is_new) table.columns.push_back({field.label});
-        table.cells.emplace_back(field.values);
-      }
+      const LineForm& form = lines_.forms[line.form];
+      Table*& table = table_of_form[line.form];
+      if (table == nullptr) table = &find_table(form, tables);
+      for (const Field& field : form.fields) table->cells.push_back(lines_.values_of(line, field));
     }
     std::vector<Selection> selections;
     for (const auto& entry : tables) {
@@ -270,7 +276,11 @@ class Chooser {
     std::vector<uint32_t> unused = lines_.wordy;
     if (lines_.labelled.empty() && selection.tokens.size() == lines_.bare.size()) return unused;
     std::vector<bool> is_accounted(source_.line_starts.size() + 1);
-    for (const Token token : selection.tokens) is_accounted[source_.line_of(token)] = true;
+    uint32_t line_number = 1;
+    for (const Token token : selection.tokens) {
+      line_number = source_.line_of(token, line_number);
+      is_accounted[line_number] = true;
+    }
     for (const Skipped& part : selection.series.skipped) {
       for (const uint32_t line : part.lines) is_accounted[line] = true;
     }

@@ -156,7 +156,10 @@ class TableReader {
     return true;
   }
 
-  uint32_t line_of(size_t row) const { return source_.line_of(table_.cell(row, 0)[0]); }
+  uint32_t line_of(size_t row) const {
+    last_line_ = source_.line_of(table_.cell(row, 0)[0], last_line_);
+    return last_line_;
+  }
 
   Selection gather(const std::vector<size_t>& columns, const Rows& all) const {
     const Column& first = table_.columns[columns[0]];
@@ -191,6 +194,7 @@ class TableReader {
   const Source& source_;
   const Table& table_;
   std::vector<Role> roles_;
+  mutable uint32_t last_line_ = 1;
 };
 
 }  // namespace
