@@ -50,6 +50,9 @@ Target target_of(const TargetChoice& choice, const std::vector<std::string>& op_
   return {"python", prepare, false};
 }
 
+/// Parses them only when it is called, since a check first deletes its old reports.
+using LateOptions = const std::function<DumpOptions()>&;
+
 /// Defines a function whose own arguments are followed by the options that describe a dump.
 template <class... Own, class Function, class... Names>
 void define_with_dump(py::module_& module, const char* name, Function function, const char* doc, Names... own_names) {
@@ -57,17 +60,21 @@ void define_with_dump(py::module_& module, const char* name, Function function, 
                                const Text& format, const Text& layout, std::optional<int> bus_bits,
                                const Text& byte_order, const std::optional<LayerKey>& column, const Answers& read_as,
                                bool partial) {
-    DumpOptions options{.bus_bits = bus_bits,
-                        .layer = key_text(layer),
-                        .case_name = case_name.value_or(""),
-                        .column = key_text(column),
-                        .partial = partial};
-    if (format) options.format = find_row(kFormats, *format);
-    if (layout) options.layout = Layout::parse(*layout);
-    if (byte_order) options.byte_order = parse_name<ByteOrder>(*byte_order);
-    for (const std::string& answer : read_as.index() == 0 ? std::vector{std::get<0>(read_as)} : std::get<1>(read_as)) {
-      for (const std::string_view word : split(answer, ",")) options.read_as.push_back(parse_name<ReadAs>(word));
-    }
+    const std::function<DumpOptions()> options = [&] {
+      DumpOptions parsed{.bus_bits = bus_bits,
+                         .layer = key_text(layer),
+                         .case_name = case_name.value_or(""),
+                         .column = key_text(column),
+                         .partial = partial};
+      if (format) parsed.format = find_row(kFormats, *format);
+      if (layout) parsed.layout = Layout::parse(*layout);
+      if (byte_order) parsed.byte_order = parse_name<ByteOrder>(*byte_order);
+      for (const std::string& answer :
+           read_as.index() == 0 ? std::vector{std::get<0>(read_as)} : std::get<1>(read_as)) {
+        for (const std::string_view word : split(answer, ",")) parsed.read_as.push_back(parse_name<ReadAs>(word));
+      }
+      return parsed;
+    };
     return function(options, own...);
   };
   const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
@@ -147,10 +154,11 @@ void define_checks(py::module_& module) {
   using Golden = const std::variant<fs::path, VectorsHandle>&;
   define_with_dump<Golden, const DumpChoice&, const File&, const File&>(
       module, "compare",
-      [](const DumpOptions& options, Golden golden, const DumpChoice& dump, const File& junit, const File& html) {
+      [](LateOptions late_options, Golden golden, const DumpChoice& dump, const File& junit, const File& html) {
         const auto* open = std::get_if<VectorsHandle>(&golden);
         const InputGuard guard(open != nullptr ? open->file->model().source_files : std::vector<fs::path>{});
         const auto check = [&] {
+          const DumpOptions options = late_options();
           if (open != nullptr) return compare_with(*open->file, dump, options);
           require(dump.index() == 0, "arrays are compared with open Vectors, not with a path");
           return released([&] { return compare_paths(std::get<0>(golden), std::get<0>(dump), options); });
@@ -178,8 +186,9 @@ void define_checks(py::module_& module) {
   using OpNames = const std::vector<std::string>&;
   define_with_dump<Vectors, const fs::path&, MaybeTarget, Rtl, OpNames, MaybeDump>(
       module, "shrink",
-      [](const DumpOptions& options, Vectors vectors, const fs::path& path, MaybeTarget choice, Rtl rtl,
-         OpNames op_names, MaybeDump dump) {
+      [](LateOptions late_options, Vectors vectors, const fs::path& path, MaybeTarget choice, Rtl rtl, OpNames op_names,
+         MaybeDump dump) {
+        const DumpOptions options = late_options();
         require(choice.has_value() != dump.has_value(), "give either a dump or a target");
         const InputGuard guard(vectors.file->model().source_files);
         if (dump) {
@@ -206,7 +215,8 @@ void define_checks(py::module_& module) {
       "path"_a, "Writes vectors whose answers identify a device's rounding, overflow and stage order.");
   define_with_dump<Vectors, const fs::path&>(
       module, "read_probe",
-      [](const DumpOptions& options, Vectors vectors, const fs::path& dump) {
+      [](LateOptions late_options, Vectors vectors, const fs::path& dump) {
+        const DumpOptions options = late_options();
         return Result(released([&] { return read_probe(*vectors.file, dump, options).rendering; }));
       },
       "Reads a device's answers to those vectors.", "vectors"_a, "dump"_a, py::kw_only());

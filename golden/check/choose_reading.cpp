@@ -45,8 +45,15 @@ class ReadingChooser {
     if (matching > 0 && matching < std::ssize(likely)) ask_for_column(likely);
     if (matching == 0) {
       require(question_.empty(), "{}", question_);
-      require(std::none_of(unlikely.begin(), unlikely.end(), std::mem_fn(&Attempt::matches)),
-              "it would match if the lone values after its labels were data too; print all values in one way");
+      for (const Attempt* each : unlikely) {
+        const std::string& column = each->series->column;
+        require(
+            !each->matches() || column.empty(),
+            "as it stands it does not match, but its last column alone would; if that is the output, give --column {}",
+            column);
+        require(!each->matches(),
+                "it would match if the lone values after its labels were data too; print all values in one way");
+      }
     }
     Attempt& chosen = likely.empty() ? nearest_in_size(contents) : *likely[0];
     for (const Series& series : contents.series) {
@@ -210,7 +217,7 @@ class ReadingChooser {
     std::optional<Attempt> nearest;
     for (const Series& series : contents.series) {
       for (const Reading& reading : readings_of(series, expected_)) {
-        if (reading.fits || !reading.needs.empty()) continue;
+        if (reading.fits || !reading.needs.empty() || (!series.is_likely && !series.column.empty())) continue;
         Attempt tried = attempt(series, reading);
         const bool is_guess = reading.is_of_sums() && !states_sums() && !tried.is_mostly_right();
         if (!is_guess && (!nearest || rank(tried) < rank(*nearest))) nearest = std::move(tried);
@@ -256,7 +263,11 @@ class ReadingChooser {
 }  // namespace
 
 ChosenReading choose_reading(const DumpContents& contents, const Expectation& expected, const GoldenCases& golden) {
-  return ReadingChooser(expected, golden).choose(contents);
+  ChosenReading chosen = ReadingChooser(expected, golden).choose(contents);
+  require(chosen.series->rows_at_one_index <= expected.cases,
+          "its index never moves on; if that is no address of the device's, name the output with --column {}",
+          chosen.series->column);
+  return chosen;
 }
 
 }  // namespace goldvec

@@ -115,9 +115,10 @@ Tensor LayerJudge<T>::device_tensor(const DeviceCase& device, int layer) const {
 
 template <class T>
 Leftover<T> LayerJudge<T>::leftover(const DeviceCase& device, int kind) const {
-  if (kind == 0) {
+  if (kind == 0 || kind == Leftover<T>::kOfFirstCase) {
     const std::vector<CaseInfo>& cases = vectors_.cases();
-    for (size_t earlier = device.index; index_ > 0 && earlier-- > 0;) {
+    for (size_t step = 0; index_ > 0 && step < device.index; ++step) {
+      const size_t earlier = kind == 0 ? device.index - 1 - step : step;
       if (cases[earlier].checks(index_))
         return {"case " + cases[earlier].name, golden_of(vectors_.read_case(earlier, index_))};
     }
@@ -190,7 +191,7 @@ void LayerJudge<T>::explain_lack_of_cause() {
   const auto is_wrong = [](const Sighting& sighting) { return sighting.outcome == Outcome::wrong; };
   const auto wrong = static_cast<size_t>(std::count_if(sightings_.begin(), sightings_.end(), is_wrong));
   const auto add_note = [&](const std::string& note) { result_.note += (result_.note.empty() ? "" : "; ") + note; };
-  if (wrong < sightings_.size())
+  if (2 * wrong <= sightings_.size())
     add_note(fmt::format("the error is intermittent: it shows in {} of {} cases, and no known fault gives them all",
                          wrong, sightings_.size()));
   // Some known fault or other fits a few wrong elements by chance.

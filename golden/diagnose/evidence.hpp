@@ -9,8 +9,10 @@ namespace goldvec {
 /// What an output buffer may have held before.
 template <class T>
 struct Leftover {
-  /// Of the last case, of the layer before, and of the one before that: two alternating buffers would leave those.
-  static constexpr int kKinds = 3;
+  /// Of the last case; of the layer before, and the one before that, as two alternating buffers would leave; and of the
+  /// first case.
+  static constexpr int kKinds = 4;
+  static constexpr int kOfFirstCase = 3;
 
   std::string origin{};
   Hwc<T> tensor{};  ///< empty if there is none of this kind

@@ -166,8 +166,8 @@ std::vector<Suspect<T>> suspect_gaps(const Layer& layer, const Evidence<T>& evid
                       ranges_of(errors.by_channel))},
          same_gap_as(evidence, is_in_flat_channel)});
   }
-  for (int kind = 0; errors.count >= 2 * kLeastEvidence && evidence.prefill.size() == 0 && kind < Leftover<T>::kKinds;
-       ++kind) {
+  const bool has_enough = errors.count >= std::min<int64_t>(2 * kLeastEvidence, std::ssize(evidence.actual) / 2);
+  for (int kind = 0; has_enough && evidence.prefill.size() == 0 && kind < Leftover<T>::kKinds; ++kind) {
     if (const std::optional<Suspect<T>> stale = suspect_stale(layer, evidence, kind)) suspects.push_back(*stale);
   }
   return suspects;

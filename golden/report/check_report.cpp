@@ -85,9 +85,9 @@ std::vector<std::string> findings(const LayerResult& layer) {
   if (!layer.note.empty()) lines.push_back(layer.note);
   if (const auto& first = layer.first) {
     lines.push_back(fmt::format("{} of {} wrong; the first {}is in case {} at {}: expected {}, got {}",
-                                layer.mismatches, layer.elements, first->is_sum ? "wrong sum " : "", first->case_name,
-                                first->position.text(), first->expected,
-                                first->actual ? fmt::format("{}", *first->actual) : "no value"));
+                                std::min(layer.mismatches, layer.elements), layer.elements,
+                                first->is_sum ? "wrong sum " : "", first->case_name, first->position.text(),
+                                first->expected, first->actual ? fmt::format("{}", *first->actual) : "no value"));
   }
   if (layer.causes.size() > 1)
     lines.emplace_back(

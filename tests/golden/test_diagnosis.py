@@ -174,7 +174,8 @@ def test_unexplained_errors_are_shown_by_channel_row_border_tile_and_sign(shapes
     [
         ("--rounding floor", "rounding:floor"),
         ("--resize stretch", "input:stretch"),
-        ("--leaky-slope 0.125", "leaky_slope:1/8"),
+        # An exact 0.125 would change the other constants too, to make room for itself.
+        ("--leaky-slope 0.1250000001", "leaky_slope:1/8"),
     ],
 )
 def test_a_whole_faulty_device_is_named_at_its_first_layer(tmp_path, option, cause):

@@ -44,6 +44,9 @@ def test_an_export_is_no_dump_but_its_copy_and_its_overwritten_files_are(shapes,
     assert "export" in refusal("compare", shapes, export)
     assert "export" in refusal("compare", shapes, export / "shapes00", "--partial")
     assert ask("compare", shapes, shutil.copytree(export, tmp_path / "copy"))["passed"]
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/shapes00").symlink_to(export / "shapes00")
+    assert "export" in refusal("compare", shapes, tmp_path / "links")
     last = export / "shapes00/015_conv.npy"
     last.write_bytes(last.read_bytes())
     assert statuses(ask("compare", shapes, export, status=1))[-2:] == ["absent", "pass"]
@@ -90,6 +93,10 @@ def test_an_error_leaves_no_earlier_report(dense, tmp_path, mistake):
     with pytest.raises(goldvec.InputError):
         goldvec.cosim(dense.vectors, "pl", layer="none", junit=tmp_path / "r.xml")
     assert not (tmp_path / "r.xml").exists()
+    assert goldvec.compare(dense.vectors, dense.outputs, junit=tmp_path / "r.xml")
+    with pytest.raises(goldvec.InputError):
+        goldvec.compare(dense.vectors, dense.outputs, layout="?", junit=tmp_path / "r.xml")
+    assert not (tmp_path / "r.xml").exists()
 
 
 @pytest.mark.parametrize("layer", [[], ["--layer", 0]])
@@ -123,6 +130,12 @@ def test_one_upset_among_many_cases_is_intermittent_and_has_no_cause(tmp_path):
         report = goldvec.compare(made.vectors, dump)
         assert (report.passed, report.layers[0]["cause"]) == (False, None)
         assert "intermittent" in str(report)
+
+
+@pytest.mark.parametrize("cases", [2, 300])
+def test_a_device_that_is_frozen_on_its_first_case_is_stale(tmp_path, cases):
+    made = dense_vectors(tmp_path, 5, cases)
+    assert goldvec.compare(made.vectors, made.outputs[[0] * cases]).layers[0]["cause"] == "stale"
 
 
 def test_an_error_in_the_users_python_is_raised_and_a_wrong_size_is_a_failure(dense):

@@ -115,6 +115,15 @@ CONTAINERS = {
         "csv",
     ),
     "assignments": plain(lambda words: lines(f"out[{i}] = {word}" for i, word in enumerate(words)), ANY, "log"),
+    "captions": plain(
+        lambda words: lines(f"img {i // 9} out {i % 9} = {word}" for i, word in enumerate(words)), ANY, "log"
+    ),
+    "remarks": plain(
+        lambda words: lines(f"y[{i}]: {word}{' last' * (i == len(words) - 1)}" for i, word in enumerate(words)),
+        ANY,
+        "log",
+    ),
+    "rows with an end mark": plain(lambda words: "\n".join(in_rows(words, 5, " ")) + " done\n"),
     "timed log": plain(
         lambda words: lines(f"t={10 * i + 5} ns data={word}" for i, word in enumerate(words)), ANY, "log"
     ),

@@ -119,6 +119,7 @@ module bench #(int BITS, int CHANNELS = 0, int ELEMENT_BITS = 8);
     void'($value$plusargs("expected=%s", expected_path));
     void'($value$plusargs("given=%s", given));
     void'($value$plusargs("count=%d", count));
+    void'($value$plusargs("dump=%s", dump_path));
     $readmemh(given, words);
     repeat (40) #1 clk = !clk;
     $finish;
@@ -158,3 +159,7 @@ def test_the_systemverilog_checker_compares_every_bit_or_refuses(tmp_path, bits)
     if bits == 8:
         assert "PASS" in verdict("000_conv.hex", made.outputs[0], "+never_done")
         assert "received 5 words" in verdict("000_conv.hex", made.outputs[0], "+never_done", "+count=5")
+        expected = tmp_path / "e/input00000/000_conv.hex"
+        before = expected.read_bytes()
+        assert "overwrite" in verdict("000_conv.hex", made.outputs[0] ^ 1, f"+dump={expected}")
+        assert expected.read_bytes() == before

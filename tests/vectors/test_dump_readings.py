@@ -38,6 +38,39 @@ def test_a_benchs_own_expected_values_are_not_its_output(dense, tmp_path):
     assert ask("compare", dense.path, written(tmp_path, "d.log", rows), status=1)["layers"][0]["mismatches"] == 48
 
 
+@pytest.mark.parametrize(
+    ("heading", "form"),
+    [
+        ("index,expected,actual", "{},{},"),
+        ("index,actual,expected", "{},,{}"),
+        ("expected", "{1}"),
+        ("Golden output", "{1}"),
+    ],
+)
+def test_nor_do_they_stand_in_for_an_output_that_is_missing(dense, tmp_path, heading, form):
+    rows = [heading, *(form.format(i, value) for i, value in enumerate(dense.outputs.ravel()))]
+    assert "expected values" in refusal("compare", dense.path, written(tmp_path, "d.csv", rows))
+
+
+def test_numbered_outputs_are_no_positions(dense, tmp_path):
+    for extra, status in (([], 0), ([0], 1)):
+        rows = (" ".join(f"y{i}={value}" for i, value in enumerate([*extra, *row])) for row in dense.outputs)
+        run("compare", dense.path, written(tmp_path, "d.log", rows), status=status)
+
+
+def test_an_index_that_never_moves_gets_a_question(dense, tmp_path):
+    dump = written(tmp_path, "d.log", (f"out[0] = {value}" for value in dense.outputs.ravel()))
+    assert "--column out" in refusal("compare", dense.path, dump)
+    run("compare", dense.path, dump, "--column", "out")
+
+
+def test_a_few_rows_of_times_and_values_get_a_question(tmp_path):
+    made = dense_vectors(tmp_path, 1, 3)
+    dump = written(tmp_path, "d.log", (f"{15 + 10 * i} {value}" for i, value in enumerate(made.outputs.ravel())))
+    assert "--column 2" in refusal("compare", made.path, dump)
+    run("compare", made.path, dump, "--column", 2)
+
+
 def test_a_value_may_be_shown_twice(dense, tmp_path):
     rows = [f"out[{i}] = {value} (0x{value % 256:02x})" for i, value in enumerate(dense.outputs.ravel())]
     assert ask("compare", dense.path, written(tmp_path, "d.log", rows))["layers"][0]["elements"] == 48

@@ -126,6 +126,8 @@ def test_a_new_export_removes_only_what_the_last_one_wrote(shapes, tmp_path):
         (tmp_path / "used" / name).write_bytes(contents)
     run("export", shapes, "--format", "hex", "--layer", 15, "-o", tmp_path / "used")
     assert files_in(tmp_path / "used") == files_in(tmp_path / "fresh") | own
+    assert "002_conv.npy: no export wrote this" in refusal("export", shapes, "-o", tmp_path / "used")
+    assert own.items() <= files_in(tmp_path / "used").items()
 
 
 def test_two_exports_at_once_do_not_mix(shapes, tmp_path):

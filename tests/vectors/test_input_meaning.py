@@ -91,6 +91,11 @@ def test_integers_in_another_type_are_refused_until_they_are_named(dense, tmp_pa
     np.testing.assert_array_equal(model.preprocess(integers.astype(dtype), input_as="integers"), integers)
 
 
+def test_raw_doubles_are_not_taken_for_floats(dense, tmp_path):
+    file = save(tmp_path / "x.bin", RNG.normal(size=(6, 16)))
+    assert "float32" in refusal("generate", dense, file, "--input-as", "real", "-o", tmp_path / "v.h5")
+
+
 def test_int8_cannot_calibrate_as_real_and_then_generate_as_integers(dense, tmp_path):
     file = save(tmp_path / "x.npy", RNG.integers(-20, 20, (40, 16), np.int8))
     command = ["quantize", dense.with_name("n.onnx"), "--calibrate", file, "-o", tmp_path / "m.h5"]

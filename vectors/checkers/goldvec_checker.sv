@@ -80,10 +80,20 @@ module goldvec_checker #(
     end
     if (expected.size() == 0) fail({expected_path, " is missing or empty"});
     if (!geometry_fits()) fail({expected_path, " does not fit the geometry; take that from the manifest"});
-    if (dump_path == "") return;
-    if (dump_path == expected_path) fail("the dump would overwrite the expected words");
+    if (dump_path != "") open_dump();
+  endfunction
+
+  function automatic void open_dump();
+    int file;
     dump = $fopen(dump_path, "w");
     if (dump == 0) fail({dump_path, " cannot be written"});
+    // Two paths may name one file, which only shows once it has been emptied.
+    file = $fopen(expected_path, "r");
+    if ($fgetc(file) == -1) begin
+      foreach (expected[i]) $fdisplay(dump, "%h", expected[i]);
+      fail("the dump would overwrite the expected words");
+    end
+    $fclose(file);
   endfunction
 
   function automatic void check();

@@ -200,7 +200,6 @@ void Dump::use_single_file(const fs::path& file) {
 
 /// The golden values would match themselves, whatever the device did.
 void Dump::drop_exported_files() {
-  if (manifest_.empty()) return;
   std::vector<std::string> exported;
   const auto is_asked_for = [&](const Part& part) { return part.layer == layer_.value_or(part.layer); };
   const bool had_some = std::any_of(parts_.begin(), parts_.end(), is_asked_for);
@@ -211,8 +210,7 @@ void Dump::drop_exported_files() {
   });
   require(!had_some || std::any_of(parts_.begin(), parts_.end(), is_asked_for),
           "this is still just what `goldvec export` wrote, so it would match whatever the device does; have the bench "
-          "write "
-          "its dump somewhere else, and compare that");
+          "write its dump somewhere else, and compare that");
   if (exported.empty()) return;
   notes_.push_back(
       fmt::format("{} of the files are still those that `goldvec export` wrote, so they are no part of the dump.",

@@ -29,6 +29,11 @@ long mark_for(const struct stat& status) {
   return static_cast<long>(XXH3_64bits(&inode, sizeof inode) % (kMarkedNanoseconds / kMarkUnit)) * kMarkUnit;
 }
 
+bool has_mark(const fs::path& file) {
+  struct stat status {};
+  return stat(file.c_str(), &status) == 0 && status.st_mtim.tv_nsec % kMarkedNanoseconds == mark_for(status);
+}
+
 void mark_as_exported(const fs::path& file) {
   struct stat status {};
   if (stat(file.c_str(), &status) != 0) return;
@@ -100,8 +105,20 @@ void ExportFolder::remember(const std::string& path, const std::string& digest) 
   require(unfinished_.good(), "{}: cannot be written: {}", folder_.string(), std::strerror(errno));
 }
 
+void ExportFolder::require_own(const std::string& path, const std::string& new_digest) {
+  const fs::path file = folder_ / path;
+  if (!fs::is_regular_file(file) || has_mark(file)) return;
+  const InputGuard::Scope unguarded(nullptr);
+  const std::string digest = digest_of_file(file);
+  const std::scoped_lock lock(guard_);
+  const auto [first, last] = stale_.equal_range(path);
+  require(digest == new_digest || std::any_of(first, last, [&](const auto& entry) { return entry.second == digest; }),
+          "{}: no export wrote this, and it would be overwritten; name another folder, or delete it", file.string());
+}
+
 std::string ExportFolder::write(const std::string& path, std::string_view contents) {
   std::string digest = hdf5::digest(contents.data(), contents.size());
+  require_own(path, digest);
   {
     const std::scoped_lock lock(guard_);
     remember(path, digest);
@@ -133,11 +150,14 @@ void ExportFolder::finish(std::string_view manifest) {
 }
 
 bool is_as_exported(const fs::path& file, const fs::path& manifest) {
-  struct stat status {};
-  const bool is_marked =
-      stat(file.c_str(), &status) == 0 && status.st_mtim.tv_nsec % kMarkedNanoseconds == mark_for(status);
+  if (!has_mark(file)) return false;
   // One file in 100,000 has the mark by chance, but a dump is younger than the manifest.
-  return is_marked && fs::last_write_time(file) < fs::last_write_time(manifest);
+  const auto is_younger = [&](const fs::path& other) {
+    return fs::is_regular_file(other) && fs::last_write_time(file) < fs::last_write_time(other);
+  };
+  const fs::path case_folder = fs::canonical(file).parent_path();
+  return is_younger(manifest) || is_younger(case_folder / ".." / kManifestName) ||
+         is_younger(case_folder / "../.." / kManifestName);
 }
 
 }  // namespace goldvec

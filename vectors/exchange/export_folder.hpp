@@ -39,6 +39,8 @@ class ExportFolder {
   };
 
   void take_over_manifest();
+  /// Rejects a file that someone else wrote or changed, such as a dump.
+  void require_own(const std::string& path, const std::string& new_digest);
   void remember(const std::string& path, const std::string& digest);
   void remove_if_unchanged(const std::string& path, const std::string& digest) const;
 
@@ -49,7 +51,8 @@ class ExportFolder {
   std::multimap<std::string, std::string> stale_;  ///< the digests that each path was written with
 };
 
-/// Whether `file` is the very one that the export of `manifest` wrote: not a copy, and not written again since.
+/// Whether `file` is, or links to, the very one that an export wrote: not a copy, and not written again since.
+/// `manifest` is the one that describes it, if any does.
 bool is_as_exported(const fs::path& file, const fs::path& manifest);
 
 }  // namespace goldvec

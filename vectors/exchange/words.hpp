@@ -96,7 +96,8 @@ struct Series {
   size_t per_line = 0;       ///< if all lines are equally long
   bool shows_words = false;  ///< an AI Engine simulator's marks show that each line is a bus word
   std::vector<Skipped> skipped{};
-  std::string misplaced{};  ///< how its index column goes wrong, if it does
+  std::string misplaced{};       ///< how its index column goes wrong, if it does
+  size_t rows_at_one_index = 0;  ///< if no index column ever changes
   /// Why it may not be what it seems. This is the error if it fits nothing.
   std::string complaint{};
   bool has_bad_number = false;  ///< the complaint is of a token, among the values, that only begins as a number

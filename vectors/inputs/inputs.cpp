@@ -28,6 +28,10 @@ StoredArray parse_raw(std::string_view contents, const InputSpec& spec) {
   StoredArray array{{count, spec.shape.size()}, std::vector<float>(count * spec.shape.size())};
   if (meaning == InputAs::real) {
     std::copy(contents.begin(), contents.end(), reinterpret_cast<char*>(array.values.data()));
+    // The halves of doubles, for one, are often enormous as floats.
+    const auto is_enormous = [](float value) { return std::abs(value) > 1e15F; };
+    require(32 * std::count_if(array.values.begin(), array.values.end(), is_enormous) <= std::ssize(array.values),
+            "its bytes do not look like float32; save any other type as .npy");
     return array;
   }
   const ByteType type{meaning == InputAs::integers && spec.bytes->is_signed};

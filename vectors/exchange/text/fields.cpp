@@ -42,8 +42,8 @@ class FieldReader {
 
  private:
   void read_piece(std::string_view piece) {
-    if (piece == ":" && is_open_) split_before_colon();
     if (piece == ":" || piece == "=") {
+      if (is_open_) split_before_colon();
       is_open_ = false;
       return;
     }

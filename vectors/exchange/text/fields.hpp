@@ -12,7 +12,7 @@ struct Label {
   enum class Form {
     plain,
     bracketed,     ///< the value is an index, as in out[3]
-    before_colon,  ///< the value ends in ':', as an address or a time does
+    before_colon,  ///< ':' or '=' follows the value, as it does an address or a time
   };
 
   std::string text;  ///< in lower case; empty if nothing does

@@ -41,7 +41,9 @@ Role role_of(std::string_view label) {
     return Role::reference;
   if (is_among(kHandshakes, words.back())) return Role::handshake;
   if (is_among(kIndices, words.back())) return Role::index;
-  if (is_among(kPositions, words.back())) return Role::position;
+  // "y0" and "y1" are outputs, not rows.
+  if (is_among(kPositions, words.back()) && std::isdigit(static_cast<unsigned char>(label.back())) == 0)
+    return Role::position;
   return is_among(kAsides, words.back()) || label.starts_with("sample in ") ? Role::aside : Role::data;
 }
 
@@ -55,6 +57,14 @@ bool is_ila_heading(std::string_view line) {
 
 bool starts_simulation(std::string_view line) {
   return is_among(name_list("run -all", "run all", "Generating csim.exe"), trim(line));
+}
+
+bool ends_simulation(std::string_view line) {
+  return line.find("$finish") != std::string_view::npos || line.find("$stop") != std::string_view::npos;
+}
+
+bool is_end_mark(std::string_view words) {
+  return is_among(name_list("last", "tlast", "done", "end", "eof", "eol"), words);
 }
 
 bool is_time_unit(std::string_view words) {

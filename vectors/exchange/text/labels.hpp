@@ -28,5 +28,9 @@ bool is_ila_heading(std::string_view line);
 
 /// Whether it is the last line that a simulator prints before the bench does, and so heads no columns.
 bool starts_simulation(std::string_view line);
+bool ends_simulation(std::string_view line);
+
+/// Whether the words, after a value, only say that it is the last.
+bool is_end_mark(std::string_view words);
 
 }  // namespace goldvec::text

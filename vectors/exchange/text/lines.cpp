@@ -263,6 +263,7 @@ class LineSorter {
 
   void add_labelled_line(std::string_view line) {
     note_bad_number();
+    if (ends_simulation(line)) return lines_.wordy.push_back(line_number());
     const uint32_t number = lines_.forms.read(line, pieces_, values_);
     if (values_.empty()) return lines_.wordy.push_back(line_number());
     const std::span<const std::string_view> listed = part_of_list(line, lines_.forms[number]);
@@ -277,11 +278,15 @@ class LineSorter {
     for (const std::string_view value : values_) all.push_back(token_of(value));
   }
 
-  /// "y = [1, 2," goes on in the lines below, and "3, 4], dtype=int8)" ends such a list.
+  /// "y = [1, 2," goes on in the lines below, and "3, 4], dtype=int8)" ends such a list. So does "5 last".
   std::span<const std::string_view> part_of_list(std::string_view line, const LineForm& form) const {
     int depth = 0;
     for (const char c : line) depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
     if (depth > 0) return std::span(values_).last(form.tail);
+    const Label& label = form.fields[0].label;
+    const bool has_remark =
+        form.fields.size() == 1 && label.text.empty() && label.form == Label::Form::plain && !is_time_unit(label.unit);
+    if (has_remark && !label.unit.empty() && (values_.size() > 2 || is_end_mark(label.unit))) return values_;
     return std::span(values_).first(depth < 0 && form.fields[0].label.text.empty() ? form.fields[0].count : 0);
   }
 

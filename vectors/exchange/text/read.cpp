@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "goldvec/sim/support/table_file.hpp"
 #include "goldvec/vectors/exchange/text/labels.hpp"
@@ -42,11 +43,12 @@ std::optional<ReadAs> parse_ila_radix(std::string_view cell) {
   return name == "hex" ? std::optional(ReadAs::hex) : std::nullopt;
 }
 
-/// Digits make no difference, so that "out_0" and "out_1" are one label.
+/// Digits make no difference, so that "out_0" and "out_1" are one label. Nor does a closing remark, such as "ok".
 std::string shape_of(const LineForm& form) {
   std::string shape;
   for (const Field& field : form.fields)
-    shape += fmt::format("{}\n{}\n{}\n", field.label.text, static_cast<int>(field.label.form), field.label.unit);
+    shape += fmt::format("{}\n{}\n{}\n", field.label.text, static_cast<int>(field.label.form),
+                         is_time_unit(field.label.unit));
   std::erase_if(shape, [](char c) { return c >= '0' && c <= '9'; });
   return shape;
 }
@@ -65,12 +67,16 @@ class Chooser {
     require(request_.column.empty() || !contents_.series.empty(), "it has no column or label '{}'",
             printable(request_.column));
     const size_t tables = contents_.series.size();
-    if (request_.column.empty() && !is_ila_capture() && !has_headed_index_) add_lists();
+    const bool shows_expectations = request_.column.empty() && !request_.wants_everything && heads_expected_values();
+    require(!shows_expectations || tables > 0,
+            "it has a heading for expected values, but no whole column of the device's; name that with --column");
+    if (request_.column.empty() && !is_ila_capture() && !has_headed_index_ && !shows_expectations) add_lists();
     // A list that takes in indices of another radix, a heading or a column of text need not be readable.
     const bool has_better_choice = has_index_ || has_text_column_ || first_line_could_be_heading();
     for (Series& list : std::span(contents_.series).subspan(tables))
       list.is_likely = list.is_likely && !(has_better_choice && list.notations.empty());
     if (contents_.series.empty()) add({});
+    if (doubtful_column_ && !request_.wants_everything) add(*std::move(doubtful_column_));
     const bool has_more = contents_.series.size() > 1 || !lines_.labelled.empty();
     if (request_.wants_everything && has_more && !is_ila_capture()) {
       add(join(0, all_values()));
@@ -100,6 +106,16 @@ class Chooser {
   }
 
   bool is_ila_capture() const { return std::any_of(lines_.headings.begin(), lines_.headings.end(), is_ila_heading); }
+
+  /// Whether the line over the values names some of them as what the bench expected.
+  bool heads_expected_values() const {
+    if (lines_.headings.empty() || lines_.bare.empty()) return false;
+    const std::vector<std::string_view> names = heading_cells(lines_.headings[0]);
+    const bool is_title =
+        lines_.headings[0].find_first_of(",;\t") == std::string_view::npos && names.size() > lines_.width + 1;
+    const auto is_reference = [](std::string_view name) { return role_of(lower(name)) == Role::reference; };
+    return !is_title && lines_.width > 0 && std::any_of(names.begin(), names.end(), is_reference);
+  }
 
   /// The bare values from `first` on, with what `take` gives of each labelled line in its place.
   Selection join(size_t first, const Taker& take) const {
@@ -213,7 +229,7 @@ class Chooser {
     const std::optional<std::vector<Column>> headed = headed_columns();
     if (width == 0 || (request_.column.empty() && width == 1)) return;
     // A plain list is not worth the making of a table, unless its first column begins as a count does.
-    if (!headed && request_.column.empty() && !first_column_may_count()) return;
+    if (!headed && request_.column.empty() && (heads_expected_values() || !first_column_may_count())) return;
     Table table{headed.value_or(std::vector<Column>(width))};
     for (size_t i = 0; i < width; ++i) {
       table.columns[i].is_text = table.columns[i].is_text || is_all_text(i);
@@ -225,6 +241,13 @@ class Chooser {
       has_index_ = has_index_ || selection.is_indexed;
       has_headed_index_ = has_index_ && headed && lines_.labelled.empty();
       if (!is_whole_list) add(std::move(selection));
+    }
+    // Very few rows cannot show that their first column is an index or a time.
+    constexpr size_t kFewRows = 4;
+    if (!contents_.series.empty() || headed || !request_.column.empty() || table.rows() > kFewRows) return;
+    for (Selection& selection : select_columns(source_, table, std::to_string(width))) {
+      selection.series.is_likely = false;
+      doubtful_column_ = std::move(selection);
     }
   }
 
@@ -243,7 +266,6 @@ class Chooser {
     const bool has_wanted = std::any_of(form.fields.begin(), form.fields.end(), is_wanted);
     const auto [entry, is_new] = tables.try_emplace((has_wanted ? "=" : "") + shape_of(form));
     if (!is_new) return entry->second;
-    shapes_with_tails_ += form.tail > 0 ? 1 : 0;
     for (const Field& field : form.fields) entry->second.columns.push_back({field.label});
     return entry->second;
   }
@@ -251,13 +273,18 @@ class Chooser {
   /// Each kind of labelled line is a table. The one with the most values comes first.
   void add_logs() {
     std::map<std::string, Table> tables;
+    std::set<const Table*> with_tails;
     std::vector<Table*> table_of_form(lines_.forms.size());
     for (const LabelledLine& line : lines_.labelled) {
       const LineForm& form = lines_.forms[line.form];
       Table*& table = table_of_form[line.form];
-      if (table == nullptr) table = &find_table(form, tables);
+      if (table == nullptr) {
+        table = &find_table(form, tables);
+        if (form.tail > 0) with_tails.insert(table);
+      }
       for (const Field& field : form.fields) table->cells.push_back(lines_.values_of(line, field));
     }
+    shapes_with_tails_ = with_tails.size();
     std::vector<Selection> selections;
     for (const auto& entry : tables) {
       for (Selection& selection : select_columns(source_, entry.second, request_.column))
@@ -326,6 +353,7 @@ class Chooser {
   ReadAs usual_radix_;
   const ReadRequest& request_;
   size_t shapes_with_tails_ = 0;
+  std::optional<Selection> doubtful_column_;
   bool has_index_ = false;
   bool has_text_column_ = false;
   bool has_headed_index_ = false;

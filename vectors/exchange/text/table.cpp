@@ -34,6 +34,7 @@ class TableReader {
     Rows all(table_.rows());
     std::iota(all.begin(), all.end(), 0);
     for (size_t column = 0; column < table_.columns.size(); ++column) roles_.push_back(role_in(column, all));
+    is_named_by_user_ = !wanted.empty();
     const std::vector<size_t> data = data_columns(lower(wanted));
     if (data.empty()) return {};
     std::vector<Selection> selections;
@@ -93,6 +94,7 @@ class TableReader {
     const bool counts = !values.empty() && first_miscount(values) == values.size();
     const bool starts_as_index = values.size() > 2 && values[0] <= 1 && values[2] == values[0] + 2;
     if (label.form == Label::Form::before_colon) return starts_as_index || !rises ? Role::index : Role::aside;
+    if (counts && is_in_caption(column)) return Role::aside;
     const bool has_other_data =
         column + 1 < table_.columns.size() || std::count(roles_.begin(), roles_.end(), Role::data) > 0;
     if (values.empty() || !has_other_data) return Role::data;
@@ -156,6 +158,29 @@ class TableReader {
     return true;
   }
 
+  /// A number that further words follow, as in "lane[0].data", is part of a name.
+  bool has_stuck_index(const Rows& rows, size_t data_column) const {
+    const std::string& data_label = table_.columns[data_column].label.text;
+    bool has_index = false;
+    for (size_t column = 0; column < roles_.size(); ++column) {
+      const Label& label = table_.columns[column].label;
+      const bool is_in_name = label.form != Label::Form::plain && !data_label.empty() && data_label != label.text;
+      if (roles_[column] != Role::index || is_in_name) continue;
+      const auto differs = [&](size_t row) {
+        return source_[table_.cell(row, column)[0]] != source_[table_.cell(rows[0], column)[0]];
+      };
+      if (std::any_of(rows.begin(), rows.end(), differs)) return false;
+      has_index = true;
+    }
+    return has_index;
+  }
+
+  /// Whether the column lies before one whose values end in ':' or '=', as "frame" does in "frame 0 pixel 1: 12".
+  bool is_in_caption(size_t column) const {
+    const auto ends_caption = [](const Column& each) { return each.label.form == Label::Form::before_colon; };
+    return std::any_of(table_.columns.begin() + static_cast<ptrdiff_t>(column), table_.columns.end(), ends_caption);
+  }
+
   uint32_t line_of(size_t row) const {
     last_line_ = source_.line_of(table_.cell(row, 0)[0], last_line_);
     return last_line_;
@@ -180,6 +205,8 @@ class TableReader {
       Skipped& others = series.skipped.emplace_back(Skipped{"labels, indices and other columns"});
       for (const size_t row : rows) others.lines.push_back(line_of(row));
     }
+    if (!is_named_by_user_ && columns.size() == 1 && has_stuck_index(rows, columns[0]))
+      series.rows_at_one_index = rows.size();
     series.misplaced = follow_indices(rows);
     selection.is_indexed = series.misplaced.empty() && std::count(roles_.begin(), roles_.end(), Role::index) > 0;
     for (const size_t row : rows) {
@@ -194,6 +221,7 @@ class TableReader {
   const Source& source_;
   const Table& table_;
   std::vector<Role> roles_;
+  bool is_named_by_user_ = false;
   mutable uint32_t last_line_ = 1;
 };
 
