@@ -45,8 +45,8 @@ void read_layer_tensor(const hdf5::Reader& group, const Layer& layer, Hwc<T>& te
           layer.shape.text());
 }
 
-const fs::path& replaceable(const fs::path& output) {
-  require_vector_output(output);
+const fs::path& replaceable(const fs::path& output, FileContents contents) {
+  require_output_for(output, contents);
   return output;
 }
 
@@ -133,8 +133,8 @@ Tensor VectorFile::read_tensor(size_t index, int layer) const {
   return tensor;
 }
 
-VectorWriter::VectorWriter(const fs::path& path, const Model& model)
-    : path_(path), model_(model), pending_(replaceable(path)) {
+VectorWriter::VectorWriter(const fs::path& path, const Model& model, FileContents contents)
+    : path_(path), model_(model), pending_(replaceable(path, contents)) {
   hdf5::access(path, kUnwritable, [&] {
     const hdf5::Writer file = hdf5::Writer::create(pending_.path());
     model_digest_ = write_model(file, model);
@@ -193,16 +193,19 @@ bool is_hdf5(const fs::path& path) {
   return hdf5::access(path, kUnreadable, [&] { return H5::H5File::isHdf5(path.string()); });
 }
 
-void require_vector_output(const fs::path& output) {
+void require_output_for(const fs::path& output, FileContents contents) {
   require_replaceable(output, FileKind::hdf5);
   if (kind_of_file(output) != FileKind::hdf5) return;
-  hdf5::access(
-      output, "this HDF5 file cannot be read, and would be overwritten; name another output, or delete it", [&] {
-        require(hdf5::Reader::open(output).has_attribute("goldvec_format"),
-                "this HDF5 file is not goldvec's, and would be overwritten; name another output, or delete it");
-      });
+  constexpr std::string_view kWayOut = "and would be overwritten; name another output, or delete it";
+  hdf5::access(output, fmt::format("this HDF5 file cannot be read, {}", kWayOut), [&] {
+    const hdf5::Reader file = hdf5::Reader::open(output);
+    require(file.has_attribute("goldvec_format"), "this HDF5 file is not goldvec's, {}", kWayOut);
+    const bool has_cases = !file.group("cases").get<std::string>("case_order").empty();
+    require(has_cases == (contents == FileContents::vectors), "this is a {} file, {}", has_cases ? "vector" : "model",
+            kWayOut);
+  });
 }
 
-void save_model(const fs::path& path, const Model& model) { VectorWriter(path, model).commit(); }
+void save_model(const fs::path& path, const Model& model) { VectorWriter(path, model, FileContents::model).commit(); }
 
 }  // namespace goldvec

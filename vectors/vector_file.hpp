@@ -48,11 +48,14 @@ class VectorFile {
   std::map<std::string, size_t> case_indices_;  ///< by name in lower case
 };
 
+/// The two kinds of file, of which neither replaces the other.
+enum class FileContents { model, vectors };
+
 /// Writes a model and then its cases one at a time. Nothing appears at `path` until commit().
 class VectorWriter {
  public:
   /// Keeps a reference to `model`.
-  VectorWriter(const fs::path& path, const Model& model);
+  VectorWriter(const fs::path& path, const Model& model, FileContents contents = FileContents::vectors);
   VectorWriter(const VectorWriter&) = delete;
   VectorWriter& operator=(const VectorWriter&) = delete;
   ~VectorWriter();
@@ -77,7 +80,7 @@ bool is_hdf5(const fs::path& path);
 
 /// Rejects an output that would replace an input or a file of another kind, such as Keras's HDF5. Every writer checks
 /// this; long work calls it first.
-void require_vector_output(const fs::path& output);
+void require_output_for(const fs::path& output, FileContents contents);
 
 void save_model(const fs::path& path, const Model& model);
 

@@ -20,7 +20,7 @@ Loaded make_model(const Recipe& recipe, const fs::path& output) {
       load_network(source, recipe.has_arithmetic ? std::optional(recipe.arithmetic) : std::nullopt, calibration);
   if (const std::optional<Network>& network = loaded.network) {
     const Samples samples = calibration(InputSpec::of(*network));
-    require_vector_output(output);
+    require_output_for(output, FileContents::model);
     loaded.model = quantize(*network, samples, recipe, &loaded.notes);
     if (recipe.calibration.empty() && !network->has_random_weights())
       loaded.notes.emplace_back(

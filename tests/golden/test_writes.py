@@ -199,6 +199,15 @@ def test_an_output_never_replaces_a_file_of_another_kind(folder, command):
     assert contents(folder) == before
 
 
+def test_models_and_vectors_are_two_kinds(folder):
+    before = contents(folder)
+    assert "this is a vector file" in refusal("quantize", "n.cfg", "-o", "v.h5", cwd=folder)
+    assert "this is a model file" in refusal("generate", "v.h5", "set", "-o", "dense.h5", cwd=folder)
+    assert contents(folder) == before
+    run("quantize", "n.cfg", "-o", "dense.h5", cwd=folder)
+    run("generate", "dense.h5", "set", "-o", "v.h5", cwd=folder)
+
+
 PYTHON_WRITES = {
     "the network": lambda: goldvec.quantize(goldvec.import_network("n.onnx"), None).save_onnx("n.onnx"),
     "the vectors of a model": lambda: goldvec.Vectors("v.h5").model.save("v.h5"),

@@ -159,6 +159,12 @@ def test_a_first_row_with_a_bad_cell_is_no_title(dense, tmp_path, cell):
     refusal("generate", dense, tmp_path / "x.csv", "-o", tmp_path / "v.h5")
 
 
+def test_nor_is_one_of_numpys_reprs(dense, tmp_path):
+    rows = [",".join(f"np.float64({value:.3f})" for value in REALS[0]), ",".join(map(str, REALS[1]))]
+    (tmp_path / "x.csv").write_text("\n".join(rows))
+    assert "line 1" in refusal("generate", dense, tmp_path / "x.csv", "-o", tmp_path / "v.h5")
+
+
 def test_a_sentinel_does_not_ruin_the_calibration(dense, caplog):
     network = goldvec.import_network(dense.with_name("n.onnx"))
     clean = RNG.normal(size=(1000, 16))

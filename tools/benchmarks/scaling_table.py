@@ -15,8 +15,8 @@ PICTURES = "20 pictures"
 LAYERS = "4 layers"
 CHAIN = "2 dense layers"
 JOBS = [
-    (PICTURES, "quantize net.cfg --calibrate photos -o out.h5", "quantize(net(), 'photos').save('out.h5')"),
-    ("4 layers of ONNX", "quantize deep.onnx -o out.h5", "import_model('deep.onnx').save('out.h5')"),
+    (PICTURES, "quantize net.cfg --calibrate photos -o new.h5", "quantize(net(), 'photos').save('new.h5')"),
+    ("4 layers of ONNX", "quantize deep.onnx -o new.h5", "import_model('deep.onnx').save('new.h5')"),
     (PICTURES, "generate model.h5 photos -o out.h5", "generate(m(), 'photos', 'out.h5')"),
     (
         "1,000 CSV rows",

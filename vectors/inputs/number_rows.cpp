@@ -18,6 +18,11 @@ bool stands_for_number(std::string_view cell) {
                                       "null", "none", "true", "false", "?", "-");
   const size_t digit = cell.find_first_not_of("+-.");
   const bool starts_as_number = digit != std::string_view::npos && cell[digit] >= '0' && cell[digit] <= '9';
+  // As in "[0.5" and "np.float64(0.5)".
+  const size_t bracket = cell.find_first_of("([");
+  if (bracket != std::string_view::npos && cell.find('.', bracket) != std::string_view::npos &&
+      is_number(cell.substr(bracket + 1, cell.find_first_of(")]") - bracket - 1)))
+    return true;
   return starts_as_number || cell.starts_with('#') || std::count(kMissing.begin(), kMissing.end(), lower(cell)) > 0;
 }
 
