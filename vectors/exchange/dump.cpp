@@ -64,13 +64,15 @@ Dump::Dump(const VectorFile& vectors, std::map<std::string, Words> arrays, const
   if (!options_.layout) options_.layout = Layout{Layout::Kind::hwc};
   require(!arrays.empty(), "there is no output to compare");
   const std::string sums_prefix = fmt::format("{}/", kSumsFolder);
-  for (auto& [name, words] : arrays) {
+  while (!arrays.empty()) {
+    auto array = arrays.extract(arrays.begin());
+    const std::string& name = array.key();
     const bool is_of_sums = name.starts_with(sums_prefix);
     if (name.empty() && !layer_) use_last_layer();
     const int layer = name.empty() ? *layer_ : find_tensor(model, name.substr(is_of_sums ? sums_prefix.size() : 0));
     require(!is_of_sums || model.layers[layer].op->accumulates(), "{} has no sums", model.layers[layer].name);
     Part part{layer, cases_for(layer, case_), is_of_sums, name,
-              std::make_shared<DumpContents>(DumpContents::of(std::move(words)))};
+              std::make_shared<DumpContents>(DumpContents::of(std::move(array.mapped())))};
     // A directed case holds its layer's inputs too, but does not check them.
     if (part.cases.empty()) {
       unused_.push_back(name);
