@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "goldvec/vectors/exchange/text/literal.hpp"
 #include "goldvec/vectors/exchange/words.hpp"
 
 namespace goldvec::text {
@@ -22,24 +23,12 @@ struct Source {
   uint32_t line_of(Token token, uint32_t near = 1) const;
 };
 
-/// Whether it is a number in some notation: decimal, real, hexadecimal or binary digits, or a C, Verilog or VHDL
-/// literal.
-bool is_value(std::string_view token);
-/// A value that is no word too, as "bad" is.
-bool is_number(std::string_view token);
-
-/// Whether it could be unknown bits alone, as a simulator prints them.
-bool is_unknown(std::string_view token);
-
 /// A row's index or address, in the first of decimal and hexadecimal that all of `tokens` are. Empty if in neither.
 std::vector<int64_t> read_positions(const Source& source, std::span<const Token> tokens, bool prefers_hex);
 
-struct Radix {
-  ReadAs usual;
-  bool is_stated;
-};
-
-/// Fills in every notation that the tokens could be in. If none is the usual one, the series gets a complaint.
-void read_notations(const Source& source, std::span<const Token> tokens, Radix radix, Series& series);
+Words read_integers(const Source& source, std::span<const Token> tokens);
+Words read_reals(const Source& source, std::span<const Token> tokens);
+/// `has_literals` says that sizes and prefixes are to be read as such.
+Words read_patterns(const Source& source, std::span<const Token> tokens, ReadAs radix, bool has_literals);
 
 }  // namespace goldvec::text

@@ -9,6 +9,7 @@
 
 #include "goldvec/sim/support/table_file.hpp"
 #include "goldvec/vectors/exchange/text/labels.hpp"
+#include "goldvec/vectors/exchange/text/notations.hpp"
 #include "goldvec/vectors/exchange/text/table.hpp"
 
 namespace goldvec::text {
