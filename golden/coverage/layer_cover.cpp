@@ -98,7 +98,7 @@ void LayerCover::add_replayed_faults() {
       item.impossible = "it leaves these weights as they are";
     const bool is_of_pairs = behaviour.sums.adder == SumRule::Adder::unsigned_pairs;
     if (item.is_open() && is_of_pairs && visible_saturating_pairs(model_, layer_).empty())
-      item.impossible = "a pair saturates only while the output cannot move";
+      item.impossible = "no pair saturates while the output can move";
     checks_.push_back(
         {[=](Replay& replay, const Tensor& expected) { return replay_differs(behaviour, replay, expected); },
          behaviour});

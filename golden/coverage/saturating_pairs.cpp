@@ -5,38 +5,62 @@
 namespace goldvec {
 namespace {
 
-/// The reach of some weights' products with bytes of 0 to 255.
-Bound reach_of_products(std::span<const int8_t> weights, ByteType type) {
-  Bound reach{0, 0};
-  for (const int8_t byte : weights) {
-    const int64_t product = int64_t{255} * type.centred(byte);
-    (product < 0 ? reach.low : reach.high) += product;
+/// The reach of each of an output's products, with the input's bytes counted from the lowest. Padding has one value.
+std::vector<Bound> reach_of_products(const Layer& layer, Shape input, int padding, Position output) {
+  const Window& window = layer.window;
+  const ByteType type = layer.weights.type(output.channel);
+  const std::span<const int8_t> weights = layer.weights.filter(output.channel);
+  std::vector<Bound> products;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const int tap = static_cast<int>(i) / layer.weights.group_channels();
+    const bool is_inside =
+        input.contains(window.y.start(output.y) + tap / window.x.size, window.x.start(output.x) + tap % window.x.size);
+    const int64_t weight = type.centred(weights[i]);
+    products.push_back(is_inside ? Bound{std::min<int64_t>(0, 255 * weight), std::max<int64_t>(0, 255 * weight)}
+                                 : Bound{padding * weight, padding * weight});
   }
-  return reach;
+  return products;
+}
+
+Bound total(std::span<const Bound> parts) {
+  Bound sum{0, 0};
+  for (const Bound part : parts) sum = {sum.low + part.low, sum.high + part.high};
+  return sum;
+}
+
+void add_visible_pairs(const Model& model, const Layer& layer, Position output, std::vector<SaturatingPair>& visible) {
+  const ByteType input = model.input_types(layer)[0];
+  const int zero = input.zero_point - input.lowest();
+  const std::vector<Bound> products = reach_of_products(layer, model.input_shapes(layer)[0], zero, output);
+  // Each pair's reach is widened to take in its saturated value, so that it holds for the right sum and the faulty one.
+  std::vector<Bound> pairs;
+  for (size_t first = 0; first < products.size(); first += 2) {
+    const Bound pair = total(std::span(products).subspan(first, std::min<size_t>(2, products.size() - first)));
+    pairs.push_back({std::min<int64_t>(pair.low, INT16_MAX), std::max<int64_t>(pair.high, INT16_MIN)});
+  }
+  int64_t offset = 0;
+  for (const int8_t byte : layer.weights.filter(output.channel))
+    offset += int64_t{zero} * layer.weights.type(output.channel).centred(byte);
+  const Bound all = total(pairs);
+  const FaultyStage stage(layer.stage, output.channel, {});
+  const auto output_moves = [&](int64_t low, int64_t high) { return stage(low - offset) != stage(high - offset); };
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (pairs[i].high > INT16_MAX && output_moves(all.low - pairs[i].low + INT16_MAX, all.high))
+      visible.push_back({output, 2 * i, 1});
+    if (pairs[i].low < INT16_MIN && output_moves(all.low, all.high - pairs[i].high + INT16_MIN))
+      visible.push_back({output, 2 * i, -1});
+  }
 }
 
 }  // namespace
 
 std::vector<SaturatingPair> visible_saturating_pairs(const Model& model, const Layer& layer) {
-  const ByteType input = model.input_types(layer)[0];
-  std::vector<SaturatingPair> pairs;
-  for (int filter = 0; filter < layer.shape.channels; ++filter) {
-    const std::span<const int8_t> weights = layer.weights.filter(filter);
-    const ByteType type = layer.weights.type(filter);
-    const Bound all = reach_of_products(weights, type);
-    const int64_t offset = (all.low + all.high) / 255 * (input.zero_point - input.lowest());
-    const FaultyStage stage(layer.stage, filter, {});
-    const auto output_moves = [&](int64_t low, int64_t high) { return stage(low - offset) != stage(high - offset); };
-    for (size_t first = 0; first < weights.size(); first += 2) {
-      const Bound pair = reach_of_products(weights.subspan(first, std::min<size_t>(2, weights.size() - first)), type);
-      // While the pair saturates, both the right sum and the faulty one lie between these ends.
-      if (pair.high > INT16_MAX && output_moves(all.low - pair.low + INT16_MAX, all.high))
-        pairs.push_back({filter, first, 1});
-      if (pair.low < INT16_MIN && output_moves(all.low, all.high - pair.high + INT16_MIN))
-        pairs.push_back({filter, first, -1});
-    }
+  std::vector<SaturatingPair> visible;
+  for (const Position window : fullest_windows(model, layer)) {
+    for (int filter = 0; filter < layer.shape.channels; ++filter)
+      add_visible_pairs(model, layer, {window.y, window.x, filter}, visible);
   }
-  return pairs;
+  return visible;
 }
 
 PairSaturator::PairSaturator(const Model& model, const Layer& layer, const SumRule& rule, Tensor& input)
@@ -53,8 +77,8 @@ int64_t PairSaturator::sum(const SumRule& rule, Position output) const {
   return FaultySums(layer_, {reference::operands(model_, layer_, {&input_})}, rule).at(output);
 }
 
-bool PairSaturator::show(const SaturatingPair& pair, Position window) {
-  const Position output{window.y, window.x, pair.filter};
+bool PairSaturator::show(const SaturatingPair& pair) {
+  const Position output = pair.output;
   const ByteType type = model_.input_types(layer_)[0];
   std::vector<Term> others;
   int64_t pair_sum = 0;
@@ -69,9 +93,9 @@ bool PairSaturator::show(const SaturatingPair& pair, Position window) {
   }
   const SumRule no_fault;
   const int64_t error = sum(rule_, output) - sum(no_fault, output);
-  const FaultyStage stage(layer_.stage, pair.filter, {});
+  const FaultyStage stage(layer_.stage, output.channel, {});
   const SumRanges edges = differing_sums(
-      stage, [&](int64_t right) { return stage(right + error); }, bounds_[pair.filter]);
+      stage, [&](int64_t right) { return stage(right + error); }, bounds_[output.channel]);
   const WindowSolver solver(std::move(others), {type}, pair_sum);
   // The solution may saturate other pairs, whose errors could cancel this one's.
   return std::any_of(edges.ranges.begin(), edges.ranges.end(), [&](Bound range) {

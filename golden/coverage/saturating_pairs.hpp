@@ -6,7 +6,7 @@
 namespace goldvec {
 
 struct SaturatingPair {
-  int filter;
+  Position output;
   size_t first;  ///< the place of its first weight in the filter
   int sign;      ///< of the limit that it passes
 };
@@ -23,7 +23,7 @@ class PairSaturator {
 
   /// Drives the pair as far past its limit as it goes, and solves the rest of the window for the edge of a step.
   /// Returns whether the output then differs.
-  bool show(const SaturatingPair& pair, Position window);
+  bool show(const SaturatingPair& pair);
 
  private:
   int8_t& cell(const Term& term) { return input_(term.at.y, term.at.x, term.at.channel); }

@@ -147,15 +147,10 @@ class Director {
   /// Tries every pair that can saturate, in every kind of window, until one shows.
   void saturate_a_pair(const SumRule& rule) {
     Case item = filled("a saturated pair of products, at the edge of a step", std::mem_fn(&ByteType::lowest));
-    const std::vector<Position> windows = fullest_windows(model_, layer_);
     PairSaturator saturator(model_, layer_, rule, item.tensors[layer_.inputs[0]]);
-    for (const SaturatingPair& pair : visible_saturating_pairs(model_, layer_)) {
-      for (const Position window : windows) {
-        if (!saturator.show(pair, window)) continue;
-        offer(std::move(item));
-        return;
-      }
-    }
+    const std::vector<SaturatingPair> pairs = visible_saturating_pairs(model_, layer_);
+    const auto shows = [&](const SaturatingPair& pair) { return saturator.show(pair); };
+    if (std::any_of(pairs.begin(), pairs.end(), shows)) offer(std::move(item));
   }
 
   /// For a fault that changes sums only where the output hides it: keeps part of each such window, and solves the

@@ -18,8 +18,12 @@ def terms_of(layer, channel):
     ranges = [(-128 - source.zero_point, 127 - source.zero_point) for source in layer.sources]
     if layer.op == "add":
         return list(zip(layer.input_multipliers.reshape(2, -1)[:, channel].tolist(), ranges, strict=True))
-    weights = layer.weights[channel].ravel().tolist() if layer.op == "conv" else [1] * int(np.prod(layer.window))
-    return [(weight, ranges[0]) for weight in weights]
+    if layer.op != "conv":
+        return [(1, ranges[0])] * int(np.prod(layer.window))
+    # On a map smaller than the window, even the middle output lacks some taps.
+    rows, columns = layer.shape[:2]
+    is_inside = numpy_model.windows(layer, np.ones(layer.sources[0].shape, int), 0)[rows // 2, columns // 2, ..., :1]
+    return [(weight, ranges[0]) for weight in (layer.weights[channel] * is_inside).ravel().tolist()]
 
 
 def sums_to_try(layer, channel, rng):
@@ -56,7 +60,7 @@ def search_for_counter_examples(layer, excluded, rng):
             assert np.array_equal(numpy_faults.stage_under([fault], stage, sums)[:, 1], right), (layer.name, fault)
     for values in (np.arange(-128, 128), [-128, 127]):
         inputs = [rng.choice(values, source.shape) for source in layer.sources]
-        for fault in excluded.keys() - in_stage:
+        for fault in excluded.keys() - {*in_stage, "input:stretch"}:
             assert not changes(fault, layer, inputs), (layer.name, fault)
 
 

@@ -10,11 +10,11 @@ SAME, VALID = 0, 1
 RELU, RELU_N1_TO_1, RELU6 = 1, 2, 3
 
 
-def assert_equals_litert(path, inputs):
+def assert_equals_litert(path, inputs, input_as=None):
     model, theirs = goldvec.import_model(path), reference_kernels(path)
     names = [layer.source_tensor for layer in named_layers(model)]
     for x in inputs:
-        ours = model.run_all(x, input_as="integers" if x.dtype == np.uint8 else None)
+        ours = model.run_all(x, input_as=input_as)
         assert_same_layers(model, ours, theirs(ours["input"], names), lambda tensor: tensor)
     return model
 
@@ -152,9 +152,9 @@ def every_operator(dtype, seed):
 def test_every_operator_equals_litert(dtype, seed, tmp_path):
     graph, outputs = every_operator(dtype, seed)
     inputs = graph.random.integers(0, 256, (30, 12, 10, 3)).astype(dtype)
-    model = assert_equals_litert(graph.save(tmp_path / "every.tflite", *outputs), inputs)
-    tensors = model.run_all(inputs[0])
-    np.testing.assert_equal(model.run_all(inputs[0], engine="reference"), tensors)
+    model = assert_equals_litert(graph.save(tmp_path / "every.tflite", *outputs), inputs, "integers")
+    tensors = model.run_all(inputs[0], input_as="integers")
+    np.testing.assert_equal(model.run_all(inputs[0], input_as="integers", engine="reference"), tensors)
     assert_export_gives_the_same(model, tensors, tmp_path / "out.onnx")
 
 
