@@ -1,36 +1,15 @@
 #include "goldvec/vectors/vector_file.hpp"
 
+#include <numeric>
 #include "goldvec/sim/support/input_guard.hpp"
+#include "goldvec/vectors/hdf5/detection_rows.hpp"
 #include "goldvec/vectors/hdf5/model_format.hpp"
+#include "goldvec/vectors/hdf5/stacked_dataset.hpp"
 
 namespace goldvec {
 namespace {
 
 using hdf5::kUnreadable;
-constexpr std::string_view kUnwritable = "cannot be written; is the disk full?";
-
-/// Class, score and four corners.
-using DetectionRows = xt::xtensor<int32_t, 2>;
-constexpr size_t kDetectionFields = 6;
-
-DetectionRows to_rows(std::span<const Detection> detections) {
-  DetectionRows rows = DetectionRows::from_shape({detections.size(), kDetectionFields});
-  int32_t* field = rows.data();
-  for (const Detection& detection : detections) {
-    *field++ = detection.class_index;
-    *field++ = detection.score;
-    field = std::copy(detection.box.begin(), detection.box.end(), field);
-  }
-  return rows;
-}
-
-std::vector<Detection> from_rows(const DetectionRows& rows) {
-  require(rows.shape(1) == kDetectionFields, "detections need {} columns", kDetectionFields);
-  std::vector<Detection> detections;
-  for (size_t i = 0; i < rows.shape(0); ++i)
-    detections.push_back({rows(i, 0), rows(i, 1), {rows(i, 2), rows(i, 3), rows(i, 4), rows(i, 5)}});
-  return detections;
-}
 
 /// Whether a case of `only_layer` alone holds the output of `layer`.
 bool holds_tensor(const Model& model, int only_layer, int layer) {
@@ -38,174 +17,219 @@ bool holds_tensor(const Model& model, int only_layer, int layer) {
   return layer == only_layer || std::count(inputs.begin(), inputs.end(), layer) > 0;
 }
 
-template <class T>
-void read_layer_tensor(const hdf5::Reader& group, const Layer& layer, Hwc<T>& tensor) {
-  group.dataset(layer.name, tensor, layer.quantization.is_signed);
-  require(shape_of(tensor) == layer.shape, "{} is {}, but the model's is {}", layer.name, shape_of(tensor).text(),
-          layer.shape.text());
+size_t read_count(const hdf5::Reader& group, const char* name, int64_t least) {
+  const auto count = group.get<int64_t>(name);
+  require(count >= least && count <= INT32_MAX, "{}: '{}' is out of range", group.path(), name);
+  return static_cast<size_t>(count);
 }
 
-const fs::path& replaceable(const fs::path& output, FileContents contents) {
-  require_output_for(output, contents);
-  return output;
+Image as_image(const Tensor& pixels) {
+  require(pixels.shape().channels == 3, "the pixels are not RGB");
+  return to_rgb({pixels.data<uint8_t>(), pixels.shape()});
 }
 
 }  // namespace
 
-VectorFile::VectorFile(const fs::path& path) : path_(path) {
+struct VectorFile::OpenGroup {
+  std::string name;
+  std::map<std::string, bool> has_member;
+  std::map<std::string, hdf5::Reader> folders;  ///< "" is the group itself
+  std::map<std::string, hdf5::StackedReader> readers;
+
+  /// Forgets any other group.
+  OpenGroup& turned_to(const CaseGroup& group) {
+    if (name != group.name) *this = {group.name, {}, {}, {}};
+    return *this;
+  }
+
+  const hdf5::Reader& folder(const hdf5::Reader& file, const std::string& wanted) {
+    if (folders.empty()) folders.emplace("", file.group("cases").group(name));
+    if (!folders.contains(wanted)) folders.emplace(wanted, folders.at("").group(wanted));
+    return folders.at(wanted);
+  }
+};
+
+VectorFile::VectorFile(const fs::path& path) : path_(path), open_group_(std::make_unique<OpenGroup>()) {
   model_.source_files = files_read_by([&] { size_of_file(path); });
   hdf5::access(path, kUnreadable, [&] {
     const hdf5::Reader file = hdf5::Reader::open(path);
     require(file.has_attribute("goldvec_format"), "not a goldvec file");
-    const auto version = file.get<int32_t>("goldvec_format");
-    require(version == kFormatVersion, "the file has format {}, but this goldvec reads format {}; upgrade it", version,
+    format_version_ = file.get<int32_t>("goldvec_format");
+    require(format_version_ >= 1 && format_version_ <= kFormatVersion,
+            "the file has format {}, but this goldvec reads formats up to {}; upgrade it", format_version_,
             kFormatVersion);
     model_digest_ = read_model(file, model_);
     const hdf5::Reader cases = file.group("cases");
-    for (const std::string& name : hdf5::split_lines(cases.get<std::string>("case_order"))) {
-      require(name == safe_case_name(name), "'{}' cannot be the name of a case", printable(name));
-      const hdf5::Reader group = cases.group(name);
-      require(group.get<std::string>("model_digest") == model_digest_, "case {} was made with another model", name);
-      require(case_indices_.try_emplace(lower(name), cases_.size()).second, "two cases are named {}", name);
-      CaseInfo& info = cases_.emplace_back(CaseInfo{name, group.get<std::string>("source")});
-      if (group.has_attribute("only_layer")) info.only_layer = model_.find_layer(group.get<std::string>("only_layer"));
-    }
+    for (const std::string& name : hdf5::split_lines(cases.get<std::string>("case_order"))) read_group(cases, name);
     file_ = std::make_unique<hdf5::Reader>(file);
   });
 }
 
 VectorFile::~VectorFile() {
   const std::scoped_lock lock(hdf5::library_lock());
+  open_group_.reset();
   file_.reset();
 }
 
+void VectorFile::read_group(const hdf5::Reader& cases, const std::string& name) {
+  require(name == safe_case_name(name), "'{}' cannot be the name of a case", printable(name));
+  const hdf5::Reader stored = cases.group(name);
+  require(stored.get<std::string>("model_digest") == model_digest_, "case {} was made with another model", name);
+  require(group_indices_.try_emplace(lower(name), groups_.size()).second, "two cases are named {}", name);
+  CaseGroup group{{name, stored.get<std::string>("source")}, {case_count()}};
+  if (stored.has_attribute("only_layer")) group.only_layer = model_.find_layer(stored.get<std::string>("only_layer"));
+  if (stored.has_attribute("events")) {
+    group.cases.count = read_count(stored, "events", 1);
+    group.stack = Stack{stored.get<std::string>("event_prefix"), read_count(stored, "first_number", 0),
+                        read_count(stored, "number_step", 1), read_count(stored, "block_events", 1)};
+    const std::string first_name = group.stack->event_name(0);
+    require(first_name == safe_case_name(first_name), "'{}' cannot be the name of a case", printable(first_name));
+    stack_indices_.push_back(groups_.size());
+  }
+  groups_.push_back(std::move(group));
+}
+
 void VectorFile::require_cases() const {
-  require(!cases_.empty(), "{}: this is a model with no vectors; make some with `goldvec generate`", path_.string());
+  require(!groups_.empty(), "{}: this is a model with no vectors; make some with `goldvec generate`", path_.string());
 }
 
-std::optional<size_t> VectorFile::case_index(std::string_view name) const {
-  const auto found = case_indices_.find(lower(name));
-  return found == case_indices_.end() ? std::nullopt : std::optional(found->second);
+const CaseGroup& VectorFile::group_of(size_t index) const {
+  require(index < case_count(), "{}: there is no case number {}", path_.string(), index);
+  const auto is_before = [&](const CaseGroup& group) { return group.cases.end() <= index; };
+  return *std::partition_point(groups_.begin(), groups_.end(), is_before);
 }
 
-size_t VectorFile::find_case(std::string_view name) const {
-  if (const std::optional<size_t> index = case_index(name)) return *index;
+std::string VectorFile::case_name(size_t index) const {
+  const CaseGroup& group = group_of(index);
+  return group.stack ? group.stack->event_name(index - group.cases.first) : group.name;
+}
+
+std::optional<CaseRange> VectorFile::cases_named(std::string_view name) const {
+  if (const auto found = group_indices_.find(lower(name)); found != group_indices_.end())
+    return groups_[found->second].cases;
+  for (const size_t index : stack_indices_) {
+    const CaseGroup& group = groups_[index];
+    if (const auto event = group.stack->event_named(name, group.cases.count))
+      return CaseRange{group.cases.first + *event};
+  }
+  return std::nullopt;
+}
+
+CaseRange VectorFile::find_cases(std::string_view name) const {
+  if (const std::optional<CaseRange> range = cases_named(name)) return *range;
   reject("{}: there is no case '{}'; `goldvec inspect` lists them", path_.string(), printable(name));
 }
 
-Case VectorFile::read_case(size_t index, std::optional<int> layer) const {
+size_t VectorFile::find_case(std::string_view name) const {
+  const CaseRange range = find_cases(name);
+  require(range.count == 1, "{} is a stack of {} events; name one of them, such as {}", printable(name), range.count,
+          case_name(range.first));
+  return range.first;
+}
+
+bool VectorFile::has_member(const CaseGroup& group, const std::string& path) const {
+  OpenGroup& open = open_group_->turned_to(group);
+  if (!open.has_member.contains(path)) open.has_member[path] = open.folder(*file_, "").has(path);
+  return open.has_member[path];
+}
+
+Tensor VectorFile::read_stored(const CaseGroup& group, CaseRange range, const std::string& folder,
+                               const std::string& name, Shape shape, Storage storage) const {
+  OpenGroup& open = open_group_->turned_to(group);
+  if (!group.stack) {
+    Tensor tensor(shape, storage);
+    open.folder(*file_, folder).dataset(name, tensor);
+    return tensor;
+  }
+  const std::string path = folder + "/" + name;
+  if (!open.readers.contains(path)) {
+    const hdf5::Reader& digests = open.folder(*file_, "block_digests");
+    open.readers.try_emplace(path, open.folder(*file_, folder), folder.empty() ? digests : digests.group(folder), name,
+                             shape, storage, group.cases.count, group.stack->block);
+  }
+  return open.readers.at(path).read(range.first - group.cases.first, range.count);
+}
+
+void VectorFile::read_pictures(const CaseGroup& group, CaseRange range, bool with_detections, Case& item) const {
+  const hdf5::Reader& stored = open_group_->turned_to(group).folder(*file_, "");
+  if (group.stack) {
+    item.pixels = as_image(read_stored(group, range, "", "pixels", {}, kPixelStorage));
+  } else {
+    stored.dataset("pixels", item.pixels);
+  }
+  if (!with_detections || !stored.has("detections")) return;
+  hdf5::DetectionRows rows;
+  stored.dataset("detections", rows);
+  item.detections = hdf5::from_rows(rows);
+  if (!group.stack) return;
+  std::vector<int32_t> counts;
+  stored.dataset("detection_counts", counts);
+  const auto total = [&](size_t events) { return std::accumulate(counts.data(), counts.data() + events, int64_t{0}); };
+  require(counts.size() == group.cases.count && *std::min_element(counts.begin(), counts.end()) >= 0 &&
+              total(counts.size()) == std::ssize(item.detections),
+          "the counts of {}'s detections are wrong", group.name);
+  const size_t first = range.first - group.cases.first;
+  item.detections = {item.detections.begin() + total(first), item.detections.begin() + total(first + range.count)};
+  item.detection_counts.assign(&counts[first], &counts[first] + range.count);
+}
+
+Case VectorFile::read_cases(CaseRange range, std::optional<int> layer) const {
+  const CaseGroup& group = group_of(range.first);
   Case item;
-  static_cast<CaseInfo&>(item) = cases_.at(index);
+  static_cast<CaseInfo&>(item) = group;
+  item.name = range.count == 1 ? case_name(range.first) : group.name;
+  item.count = range.count;
   item.tensors.resize(model_.size());
   hdf5::access(path_, kUnreadable, [&] {
     file_->record->clear();
-    const hdf5::Reader group = file_->group("cases").group(item.name);
-    const hdf5::Reader tensors = group.group("tensors");
     const std::optional<int> only = layer ? layer : item.only_layer;
+    const bool has_sums = has_member(group, "accumulators");
+    item.accumulators.resize(has_sums ? model_.size() : 0);
     for (int i = 0; i < model_.size(); ++i) {
-      if (!only || holds_tensor(model_, *only, i)) read_layer_tensor(tensors, model_.layers[i], item.tensors[i]);
+      const Layer& own = model_.layers[i];
+      if (!only || holds_tensor(model_, *only, i))
+        item.tensors[i] = read_stored(group, range, "tensors", own.name, own.shape, own.storage());
+      if (has_sums && layer.value_or(i) == i && has_member(group, "accumulators/" + own.name))
+        item.accumulators[i] = read_stored(group, range, "accumulators", own.name, own.shape, own.sum_storage());
     }
-    if (item.tensors[0].size() > 0 && group.has("pixels")) group.dataset("pixels", item.pixels);
-    if (!layer && group.has("detections")) {
-      DetectionRows rows;
-      group.dataset("detections", rows);
-      item.detections = from_rows(rows);
-    }
-    if (!group.has("accumulators")) return;
-    const hdf5::Reader sums = group.group("accumulators");
-    item.accumulators.resize(model_.size());
-    for (int i = 0; i < model_.size(); ++i) {
-      if (layer.value_or(i) == i && sums.has(model_.layers[i].name))
-        read_layer_tensor(sums, model_.layers[i], item.accumulators[i]);
-    }
+    if (!item.tensors[0].empty() && has_member(group, "pixels")) read_pictures(group, range, !layer, item);
   });
   return item;
 }
 
-Tensor VectorFile::read_tensor(size_t index, int layer) const {
-  Tensor tensor;
-  const std::optional<int> only = cases_.at(index).only_layer;
-  if (only && !holds_tensor(model_, *only, layer)) return tensor;
-  hdf5::access(path_, kUnreadable, [&] {
+Tensor VectorFile::read_tensor(CaseRange range, int layer) const {
+  const CaseGroup& group = group_of(range.first);
+  if (group.only_layer && !holds_tensor(model_, *group.only_layer, layer)) return {};
+  return hdf5::access(path_, kUnreadable, [&] {
     file_->record->clear();
-    read_layer_tensor(file_->group("cases").group(cases_[index].name).group("tensors"), model_.layers[layer], tensor);
-  });
-  return tensor;
-}
-
-VectorWriter::VectorWriter(const fs::path& path, const Model& model, FileContents contents)
-    : path_(path), model_(model), pending_(replaceable(path, contents)) {
-  hdf5::access(path, kUnwritable, [&] {
-    const hdf5::Writer file = hdf5::Writer::create(pending_.path());
-    model_digest_ = write_model(file, model);
-    cases_ = std::make_unique<hdf5::Writer>(file.group("cases"));
-    file_ = std::make_unique<hdf5::Writer>(file);
+    const Layer& own = model_.layers[layer];
+    return read_stored(group, range, "tensors", own.name, own.shape, own.storage());
   });
 }
 
-VectorWriter::~VectorWriter() {
-  const std::scoped_lock lock(hdf5::library_lock());
-  cases_.reset();
-  file_.reset();
-}
-
-void VectorWriter::add(const Case& item) {
-  hdf5::access(path_, kUnwritable, [&] {
-    require(item.name == safe_case_name(item.name), "'{}' cannot be the name of a case", printable(item.name));
-    file_->record->clear();
-    const hdf5::Writer group = cases_->group(item.name);
-    group.attribute("source", item.source);
-    group.attribute("model_digest", model_digest_);
-    if (item.only_layer) group.attribute("only_layer", model_.layers[*item.only_layer].name);
-    if (item.pixels.size() > 0) hdf5::Writer::annotate(group.dataset("pixels", item.pixels), {}, 0);
-    if (item.pixels.size() > 0 && !item.only_layer) group.dataset("detections", to_rows(item.detections));
-    const hdf5::Writer tensors = group.group("tensors");
-    const std::optional<hdf5::Writer> sums =
-        item.accumulators.empty() ? std::nullopt : std::optional(group.group("accumulators"));
-    for (int i = 0; i < model_.size(); ++i) {
-      const Layer& layer = model_.layers[i];
-      const Quantization& type = layer.quantization;
-      if (item.tensors[i].size() > 0)
-        hdf5::Writer::annotate(tensors.dataset(layer.name, item.tensors[i], type.is_signed), type.scales,
-                               type.zero_point);
-      if (sums && item.accumulators[i].size() > 0)
-        hdf5::Writer::annotate(sums->dataset(layer.name, item.accumulators[i]), layer.weights.scales, 0);
-    }
-  });
-  order_.push_back(item.name);
-}
-
-void VectorWriter::commit() {
-  hdf5::access(path_, kUnwritable, [&] {
-    cases_->attribute("case_order", hdf5::join_lines(order_));
-    cases_.reset();
-    // Written last, so that a file cut short by a kill is not taken for one of ours.
-    file_->attribute("goldvec_format", kFormatVersion);
-    file_->close();
-  });
-  pending_.commit();
-}
-
-std::string digest_of(const Model& model) { return hdf5::model_digest(model); }
-
-bool is_hdf5(const fs::path& path) {
-  size_of_file(path);
-  return hdf5::access(path, kUnreadable, [&] { return H5::H5File::isHdf5(path.string()); });
-}
-
-void require_output_for(const fs::path& output, FileContents contents) {
-  require_replaceable(output, FileKind::hdf5);
-  if (kind_of_file(output) != FileKind::hdf5) return;
-  constexpr std::string_view kWayOut = "and would be overwritten; name another output, or delete it";
-  hdf5::access(output, fmt::format("this HDF5 file cannot be read, {}", kWayOut), [&] {
-    const hdf5::Reader file = hdf5::Reader::open(output);
-    require(file.has_attribute("goldvec_format"), "this HDF5 file is not goldvec's, {}", kWayOut);
-    const bool has_cases = !file.group("cases").get<std::string>("case_order").empty();
-    require(has_cases == (contents == FileContents::vectors), "this is a {} file, {}", has_cases ? "vector" : "model",
-            kWayOut);
+bool VectorFile::has_sums(size_t index, int layer) const {
+  const CaseGroup& group = group_of(index);
+  return hdf5::access(path_, kUnreadable, [&] {
+    return has_member(group, "accumulators") && has_member(group, "accumulators/" + model_.layers[layer].name);
   });
 }
 
-void save_model(const fs::path& path, const Model& model) { VectorWriter(path, model, FileContents::model).commit(); }
+Tensor VectorFile::read_sums(CaseRange range, int layer) const {
+  const Layer& own = model_.layers[layer];
+  return hdf5::access(path_, kUnreadable, [&] {
+    return read_stored(group_of(range.first), range, "accumulators", own.name, own.shape, own.sum_storage());
+  });
+}
+
+void for_each_block(const VectorFile& vectors, CaseRange range, const std::function<void(CaseRange)>& visit) {
+  for (size_t first = range.first; first < range.end();) {
+    const CaseGroup& group = vectors.group_of(first);
+    const size_t block = group.stack ? group.stack->block : 1;
+    const size_t block_end = first + block - (first - group.cases.first) % block;
+    const size_t end = std::min({block_end, group.cases.end(), range.end()});
+    visit({first, end - first});
+    first = end;
+  }
+}
 
 }  // namespace goldvec

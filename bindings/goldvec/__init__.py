@@ -1,4 +1,4 @@
-"""Bit-exact int8 golden vectors, and checks of FPGA and AI Engine hardware against them.
+"""Bit-exact integer golden vectors, and checks of FPGA and AI Engine hardware against them.
 
 Every tensor is indexed row, column, channel.
 """
@@ -43,6 +43,7 @@ from goldvec._native import (
     write_image,
     write_probe,
 )
+from goldvec.builder import ModelBuilder
 from goldvec.result import Result
 
 SHAPES = Path(__file__).parent / "shapes"
@@ -58,6 +59,7 @@ __all__ = [
     "InputError",
     "Layer",
     "Model",
+    "ModelBuilder",
     "Network",
     "Result",
     "Rtl",

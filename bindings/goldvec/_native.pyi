@@ -23,6 +23,7 @@ __all__: list[str] = [
     "Rtl",
     "Vectors",
     "analyze",
+    "build_model",
     "compare",
     "cosim",
     "deploy",
@@ -87,12 +88,22 @@ class Detection:
 
 class Layer:
     """
-    One layer of an integer model. Its arrays are read-only views, and empty where the layer has no such thing.
+    One layer of an integer model. Its arrays are read-only, and empty where the layer has no such thing.
     """
     def __repr__(self) -> str: ...
     def dequantize(self, output: typing.Any) -> numpy.typing.NDArray[typing.Any]:
         """
-        The real values that this layer's output bytes stand for.
+        The real values that one output or a batch stands for: float32, or float64 past 16 bits.
+        """
+    @property
+    def accumulator(self) -> dict[str, typing.Any]:
+        """
+        How products are added. With no bits and no product shift, the sum is exact.
+        """
+    @property
+    def accumulator_scales(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        The real value of one step of each filter's sum.
         """
     @property
     def activation(self) -> str: ...
@@ -117,9 +128,44 @@ class Layer:
         before or after the shift.
         """
     @property
+    def bias_wraps(self) -> bool:
+        """
+        Whether adding the bias wraps at 32 bits.
+        """
+    @property
+    def bits(self) -> int:
+        """
+        The width of each value.
+        """
+    @property
     def constants(self) -> numpy.typing.NDArray[typing.Any]:
         """
-        A mean's or a softmax's.
+        Those of another runtime's mean or softmax.
+        """
+    @property
+    def dtype(self) -> numpy.dtype[typing.Any]:
+        """
+        Of the arrays that hold it.
+        """
+    @property
+    def factors(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        A pair_fixed layer's three multipliers, each followed by its shift.
+        """
+    @property
+    def format(self) -> str:
+        """
+        Of the output: int8, uint4 and so on.
+        """
+    @property
+    def function(self) -> str:
+        """
+        What a pair layer does: add, subtract or multiply.
+        """
+    @property
+    def gain_bits(self) -> int:
+        """
+        The left shift of a pair_fixed layer's inputs.
         """
     @property
     def group(self) -> int:
@@ -132,9 +178,24 @@ class Layer:
         A convolution's groups, or the slices of a route's inputs.
         """
     @property
+    def highest(self) -> int:
+        """
+        The greatest.
+        """
+    @property
+    def input_multiplier(self) -> int:
+        """
+        Scales a 16-bit softmax's input to its table.
+        """
+    @property
     def input_multipliers(self) -> numpy.typing.NDArray[typing.Any]:
         """
-        An add's: per channel of the first input, then of the second.
+        Per channel of the first input, then of the second.
+        """
+    @property
+    def input_shift(self) -> int:
+        """
+        The shift that follows it.
         """
     @property
     def input_zero_points(self) -> list[int]: ...
@@ -144,12 +205,22 @@ class Layer:
         The names of the layers that it reads.
         """
     @property
+    def lowest(self) -> int:
+        """
+        The least output of a pair layer.
+        """
+    @property
     def multiplier(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Per channel.
         """
     @property
     def name(self) -> str: ...
+    @property
+    def narrow(self) -> bool:
+        """
+        Whether the lowest signed or highest unsigned value is never used.
+        """
     @property
     def negative_multiplier(self) -> numpy.typing.NDArray[typing.Any]:
         """
@@ -168,12 +239,15 @@ class Layer:
     @property
     def origins(self) -> numpy.typing.NDArray[typing.Any]:
         """
-        A shuffle's: the input element that each output copies.
+        The input element that each output copies.
         """
     @property
-    def overflow(self) -> str: ...
+    def overflow(self) -> str:
+        """
+        saturate, symmetric or wrap.
+        """
     @property
-    def padding(self) -> tuple[int, int, int, int]:
+    def padding(self) -> tuple[int, ...]:
         """
         Top, bottom, left, right.
         """
@@ -183,14 +257,17 @@ class Layer:
         exact, gemmlowp or float32: how it is rounded before the shift.
         """
     @property
-    def rounding(self) -> str: ...
+    def rounding(self) -> str:
+        """
+        The rule by which the shift rounds.
+        """
     @property
     def scales(self) -> numpy.typing.NDArray[typing.Any]:
         """
-        A byte stands for scales[channel] * (byte - zero_point).
+        A value stands for scales[channel] * (value - zero_point).
         """
     @property
-    def shape(self) -> tuple[int, int, int]:
+    def shape(self) -> tuple[int, ...]:
         """
         The output's rows, columns and channels.
         """
@@ -200,24 +277,54 @@ class Layer:
         Per channel.
         """
     @property
+    def signed(self) -> bool:
+        """
+        Whether the output is signed.
+        """
+    @property
     def source_tensor(self) -> str:
         """
         What an imported file calls the output.
         """
     @property
-    def stage_zero_point(self) -> int:
+    def stage_bits(self) -> int:
         """
-        What the output stage adds: `zero_point`, unless there is a table.
+        The width of each value.
         """
     @property
-    def stride(self) -> tuple[int, int]:
+    def stage_narrow(self) -> bool:
+        """
+        Whether the lowest signed or highest unsigned value is never used.
+        """
+    @property
+    def stage_signed(self) -> bool:
+        """
+        Whether overflow leaves a signed value.
+        """
+    @property
+    def stage_zero_point(self) -> int:
+        """
+        What the output stage adds: the output's, unless there is a table.
+        """
+    @property
+    def steps(self) -> list[dict[str, typing.Any]]:
+        """
+        The output stage: each step's name and constants, in order.
+        """
+    @property
+    def stride(self) -> tuple[int, ...]:
         """
         Rows, columns.
         """
     @property
     def table(self) -> numpy.typing.NDArray[typing.Any]:
         """
-        Output bytes, in rows of 256.
+        The output for each value that overflow leaves.
+        """
+    @property
+    def table_fraction_bits(self) -> int:
+        """
+        The low bits over which the table is interpolated.
         """
     @property
     def weight_zero_points(self) -> numpy.typing.NDArray[typing.Any]:
@@ -230,7 +337,17 @@ class Layer:
         Indexed filter, row, column, channel within the group.
         """
     @property
-    def window(self) -> tuple[int, int]:
+    def weights_bits(self) -> int:
+        """
+        The width of each weight.
+        """
+    @property
+    def weights_signed(self) -> bool:
+        """
+        Whether the weights are signed.
+        """
+    @property
+    def window(self) -> tuple[int, ...]:
         """
         Rows, columns.
         """
@@ -284,6 +401,16 @@ class Network:
     ) -> str:
         """
         The sum of two layers.
+        """
+    def add_input(
+        self,
+        shape: typing.SupportsInt
+        | typing.SupportsIndex
+        | typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(3)"],
+        name: str,
+    ) -> str:
+        """
+        Adds a further input, before any layer. The first is named `input`.
         """
     def avgpool(self, *, input: str | None = None) -> str:
         """
@@ -437,23 +564,23 @@ class Model:
         """
         By name or number.
         """
-    def preprocess(self, input: typing.Any, *, input_as: str | None = None) -> numpy.typing.NDArray[typing.Any]:
+    def preprocess(self, input: typing.Any, *, input_as: str | None = None) -> typing.Any:
         """
-        The input bytes for whatever `run` takes.
+        The input integers for whatever `run` takes.
         """
     def run(self, input: typing.Any, *, input_as: str | None = None) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
         The network's outputs, by layer name.
 
-        `input` is a picture (uint8), its file, real values or input bytes (int8); `input_as` is `real`, `pixels` or
-        `integers`, where the type does not say. An array may have a first axis for a batch, and the outputs then
-        have it too. A flat input gives flat outputs.
+        `input` is a picture (uint8), its file, real values or the input's own integers; or a dict of those by input.
+        `input_as` is `real`, `pixels` or `integers`, where the type does not say. An array may have a first axis for
+        a batch, and the outputs then have it too. A flat input gives flat outputs.
         """
     def run_all(
         self, input: typing.Any, *, input_as: str | None = None, engine: str = "fast"
     ) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
-        Every layer's output for one input. The `reference` engine gives the same bits.
+        Every layer's output, for one input or a batch. The `reference` engine gives the same bits.
         """
     def run_layer(
         self,
@@ -463,7 +590,7 @@ class Model:
         accumulators: bool = False,
     ) -> numpy.typing.NDArray[typing.Any]:
         """
-        One layer's output for these inputs, or its 32-bit sums before the bias.
+        One layer's output for these inputs, or its sums before the bias.
         """
     def save(self, path: os.PathLike[str] | str | bytes) -> None:
         """
@@ -471,14 +598,19 @@ class Model:
         """
     def save_onnx(self, path: os.PathLike[str] | str | bytes) -> None:
         """
-        Writes standard ONNX that gives the same bytes. Its tensors are channels first.
+        Writes standard ONNX that gives the same integers. Its tensors are channels first.
         """
     @property
     def class_names(self) -> list[str]: ...
     @property
+    def inputs(self) -> list[str]:
+        """
+        The inputs' names.
+        """
+    @property
     def layers(self) -> list[Layer]:
         """
-        In running order; the first is the input.
+        In running order; the inputs come first.
         """
     @property
     def name(self) -> str: ...
@@ -491,7 +623,7 @@ class Vectors:
     def __repr__(self) -> str: ...
     def accumulators(self, case: str | None = None) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
-        Its 32-bit sums, if they were stored.
+        Its sums, if they were stored.
         """
     def coverage(self, *, reasons: bool = False) -> goldvec.result.Result:
         """
@@ -506,6 +638,7 @@ class Vectors:
         layout: str = "chw",
         bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
         byte_order: str = "little",
+        lanes: str = "padded",
         layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
         case: str | None = None,
     ) -> int:
@@ -522,14 +655,22 @@ class Vectors:
         """
     def tensors(self, case: str | None = None) -> dict[str, numpy.typing.NDArray[typing.Any]]:
         """
-        The case's bytes, by layer name.
+        The case's integers, by layer name. For the name of a stack, those of all its events.
         """
     @property
-    def cases(self) -> list[str]: ...
+    def cases(self) -> list[str]:
+        """
+        Each event of a stack is a case.
+        """
     @property
     def model(self) -> Model: ...
     @property
     def path(self) -> pathlib.Path: ...
+    @property
+    def stacks(self) -> dict[str, int]:
+        """
+        How many events each stack has, by its name.
+        """
 
 class Design:
     """
@@ -581,6 +722,11 @@ def analyze(
     Per layer: signal-to-noise, clipping, a histogram, and the cost of quantizing that layer alone.
     """
 
+def build_model(manifest: str, arrays: collections.abc.Mapping[str, numpy.typing.NDArray[typing.Any]]) -> Model:
+    """
+    The model of a manifest's text, whose lists may name `arrays`.
+    """
+
 def compare(
     vectors: os.PathLike[str] | str | bytes | Vectors,
     dump: os.PathLike[str]
@@ -597,6 +743,7 @@ def compare(
     layout: str | None = None,
     bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
     byte_order: str | None = None,
+    lanes: str | None = None,
     column: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     read_as: str | collections.abc.Sequence[str] = [],
     partial: bool = False,
@@ -667,7 +814,7 @@ def explain(
     all_products: bool = False,
 ) -> goldvec.result.Result:
     """
-    Follows one output element from its products to its byte.
+    Follows one output element from its products to its value.
     """
 
 def fit(results: os.PathLike[str] | str | bytes, *, published: bool = False) -> goldvec.result.Result:
@@ -692,8 +839,8 @@ def generate(
     """
     Writes golden vectors, a case for each input, and opens them.
 
-    `inputs` is a file or folder, an array of pictures, real values or input bytes, or a list of those. It may be
-    None with `directed`, which adds per-layer cases for what the inputs miss. Notes go to the log.
+    `inputs` is a file or folder, an array of pictures, real values or input integers, or a list of those; or a
+    dict of those by input. It may be None with `directed`, which adds per-layer cases for what the inputs miss. Notes go to the log.
     """
 
 def import_model(
@@ -722,7 +869,7 @@ def import_model(
     stop_at: collections.abc.Sequence[str] = [],
 ) -> Model:
     """
-    Reads a quantized .onnx or .tflite file, with its integers and its runtime's rules.
+    Reads a quantized .onnx or .tflite file, with its integers and its runtime's rules; or a manifest.
 
     `calibration` sets the scale of an input or output that the file leaves in float. `arithmetic` replaces the
     output stages. The other options are those of `goldvec quantize`, and its notes go to the log.
@@ -813,7 +960,29 @@ def quantize(
     | typing.SupportsIndex
     | collections.abc.Mapping[
         typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
-    ] = 8,
+    ]
+    | None = None,
+    activation_bits: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ]
+    | None = None,
+    accumulator_bits: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ]
+    | None = None,
+    product_shift: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ]
+    | None = None,
+    accumulator_overflow: str = "wrap",
+    accumulator_order: str = "hwc",
+    product_rounding: str = "floor",
     rounding: str | None = None,
     overflow: str | None = None,
     bias: str | None = None,
@@ -828,7 +997,7 @@ def quantize(
     Makes the integer model. The options are those of `goldvec quantize`.
 
     `calibration` is a file or folder, an array of pictures or real values, or a list of those. With None,
-    generated pictures set the ranges. `weight_bits` is 4 to 8, or a dict of that by layer.
+    generated pictures set the ranges. Each width is a number, or a dict by layer in which "*" is the rest.
     """
 
 def read_image(path: os.PathLike[str] | str | bytes) -> numpy.typing.NDArray[typing.Any]:
@@ -846,6 +1015,7 @@ def read_probe(
     layout: str | None = None,
     bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
     byte_order: str | None = None,
+    lanes: str | None = None,
     column: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     read_as: str | collections.abc.Sequence[str] = [],
     partial: bool = False,
@@ -881,7 +1051,29 @@ def shortcuts(
     | typing.SupportsIndex
     | collections.abc.Mapping[
         typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
-    ] = 8,
+    ]
+    | None = None,
+    activation_bits: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ]
+    | None = None,
+    accumulator_bits: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ]
+    | None = None,
+    product_shift: typing.SupportsInt
+    | typing.SupportsIndex
+    | collections.abc.Mapping[
+        typing.SupportsInt | typing.SupportsIndex | str, typing.SupportsInt | typing.SupportsIndex
+    ]
+    | None = None,
+    accumulator_overflow: str = "wrap",
+    accumulator_order: str = "hwc",
+    product_rounding: str = "floor",
     rounding: str | None = None,
     overflow: str | None = None,
     bias: str | None = None,
@@ -920,6 +1112,7 @@ def shrink(
     layout: str | None = None,
     bus_bits: typing.SupportsInt | typing.SupportsIndex | None = None,
     byte_order: str | None = None,
+    lanes: str | None = None,
     column: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     read_as: str | collections.abc.Sequence[str] = [],
     partial: bool = False,
@@ -938,7 +1131,9 @@ def write_image(path: os.PathLike[str] | str | bytes, picture: typing.Any) -> No
     Saves JPEG if the name says so, else PNG.
     """
 
-def write_probe(path: os.PathLike[str] | str | bytes) -> Vectors:
+def write_probe(
+    path: os.PathLike[str] | str | bytes, *, bits: typing.SupportsInt | typing.SupportsIndex = 8
+) -> Vectors:
     """
     Writes vectors whose answers identify a device's rounding, overflow and stage order.
     """

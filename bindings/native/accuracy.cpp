@@ -1,16 +1,33 @@
 #include "goldvec/golden/evaluate/evaluate.hpp"
 #include "goldvec/golden/report/accuracy_report.hpp"
 #include "goldvec/sim/quantize/quantize.hpp"
+#include "goldvec/sim/quantize/widths.hpp"
 #include "inputs.hpp"
 
 namespace goldvec::python {
 namespace {
 
-using Choice = std::optional<std::string>;
-using WeightBits = std::variant<int, std::map<LayerKey, int>>;
+using Named = std::optional<std::string>;
+/// One number for every layer, or a number by layer. The key "*" stands for those that are not named.
+using ByLayer = std::optional<std::variant<int, std::map<LayerKey, int>>>;
+
+/// As the command line takes them.
+std::vector<std::string> entries_of(const ByLayer& given) {
+  if (!given) return {};
+  if (const int* number = std::get_if<int>(&*given)) return {std::to_string(*number)};
+  std::vector<std::string> entries;
+  for (const auto& [layer, number] : std::get<1>(*given)) {
+    if (key_text(layer) == "*") {
+      entries.insert(entries.begin(), std::to_string(number));
+    } else {
+      entries.push_back(fmt::format("{}={}", key_text(layer), number));
+    }
+  }
+  return entries;
+}
 
 template <NamedEnum E, class Value>
-void choose_if_given(const Choice& name, Value& value) {
+void choose_if_given(const Named& name, Value& value) {
   if (name) value = parse_name<E>(*name);
 }
 
@@ -19,10 +36,13 @@ template <class... Own, class Function, class... Names>
 void define_with_recipe(py::module_& module, const char* name, Function function, const char* doc, Names... own_names) {
   const auto call = [function](const NetworkHandle& network, const py::object& calibration, Own... own,
                                const Meaning& input_as, std::string_view base, std::string_view method,
-                               const WeightBits& bits, const Choice& rounding, const Choice& overflow,
-                               const Choice& bias, const Choice& activation, std::optional<double> leaky_slope,
-                               std::optional<int> multiplier_bits, const Choice& scales, const Choice& shifts,
-                               const Choice& ranges) {
+                               const ByLayer& weight_bits, const ByLayer& activation_bits,
+                               const ByLayer& accumulator_bits, const ByLayer& product_shift,
+                               std::string_view accumulator_overflow, std::string_view accumulator_order,
+                               std::string_view product_rounding, const Named& rounding, const Named& overflow,
+                               const Named& bias, const Named& activation, std::optional<double> leaky_slope,
+                               std::optional<int> multiplier_bits, const Named& scales, const Named& shifts,
+                               const Named& ranges) {
     QuantizeOptions options{find_row(kArithmetics, base), parse_name<Method>(method)};
     Arithmetic& arithmetic = options.arithmetic;
     if (rounding) arithmetic.rounding = parse_rounding(*rounding);
@@ -34,21 +54,24 @@ void define_with_recipe(py::module_& module, const char* name, Function function
     choose_if_given<Symmetry>(ranges, arithmetic.activations);
     if (leaky_slope) arithmetic.leaky_slope = leaky_slope;
     arithmetic.multiplier_bits = multiplier_bits.value_or(arithmetic.multiplier_bits);
-    if (bits.index() == 0) {
-      options.weight_bits = {std::to_string(std::get<0>(bits))};
-    } else {
-      for (const auto& [layer, count] : std::get<1>(bits))
-        options.weight_bits.push_back(fmt::format("{}={}", key_text(layer), count));
-    }
+    options.weight_bits = entries_of(weight_bits);
+    options.activation_bits = entries_of(activation_bits);
+    options.accumulator_bits = entries_of(accumulator_bits);
+    options.product_shift = entries_of(product_shift);
+    options.accumulator_overflow = parse_name<Overflow>(accumulator_overflow);
+    options.accumulator_order = parse_name<AxisOrder>(accumulator_order);
+    options.product_rounding = parse_rounding(product_rounding);
     const auto real = network.snapshot();
-    return function(*real, HeldSamples(calibration, InputSpec::of(*real, parse_meaning(input_as))).samples, options,
-                    own...);
+    return function(*real, HeldSamples(calibration, calibration_specs(*real, options, parse_meaning(input_as))).samples,
+                    options, own...);
   };
   const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
   module.def(name, call, "network"_a, "calibration"_a, own_names..., py::kw_only(), unset("input_as"),
-             "arithmetic"_a = "scaled", "method"_a = "fitted", "weight_bits"_a = 8, unset("rounding"),
-             unset("overflow"), unset("bias"), unset("activation"), unset("leaky_slope"), unset("multiplier_bits"),
-             unset("scales"), unset("shifts"), unset("ranges"), doc);
+             "arithmetic"_a = "scaled", "method"_a = "fitted", unset("weight_bits"), unset("activation_bits"),
+             unset("accumulator_bits"), unset("product_shift"), "accumulator_overflow"_a = "wrap",
+             "accumulator_order"_a = "hwc", "product_rounding"_a = "floor", unset("rounding"), unset("overflow"),
+             unset("bias"), unset("activation"), unset("leaky_slope"), unset("multiplier_bits"), unset("scales"),
+             unset("shifts"), unset("ranges"), doc);
 }
 
 }  // namespace
@@ -65,7 +88,7 @@ void define_accuracy(py::module_& module) {
       },
       "Makes the integer model. The options are those of `goldvec quantize`.\n\n"
       "`calibration` is a file or folder, an array of pictures or real values, or a list of those. With None,\n"
-      "generated pictures set the ranges. `weight_bits` is 4 to 8, or a dict of that by layer.");
+      "generated pictures set the ranges. Each width is a number, or a dict by layer in which \"*\" is the rest.");
 
   using Keys = const std::vector<LayerKey>&;
   define_with_recipe<const fs::path&, Keys>(
@@ -84,7 +107,7 @@ void define_accuracy(py::module_& module) {
   module.def(
       "analyze",
       [](const ModelHandle& model, const NetworkHandle& network, const py::object& inputs, const Meaning& input_as) {
-        const HeldSamples held(inputs, InputSpec::of(*model, parse_meaning(input_as)));
+        const HeldSamples held(inputs, input_specs(*model, parse_meaning(input_as)));
         return Result(
             released([&, real = network.snapshot()] { return render_analysis(analyze(*real, *model, held.samples)); }));
       },

@@ -12,12 +12,9 @@ std::vector<T> values_of(const py::array& array) {
   return {values.data(), values.data() + values.size()};
 }
 
-Words unmasked_words(const py::array& array) {
+Words unmasked_words(py::array array) {
   require_dump_size(array.size());
-  const char kind = array.dtype().kind();
-  if (kind == 'f') return Words::of_reals(values_of<double>(array), array.itemsize() == 2 ? 11 : 24);
-  if (array.itemsize() == 1) return Words::of_bytes(values_of<uint8_t>(array), kind == 'i');
-  return {.integers = values_of<int64_t>(array)};
+  return Words::of(numbers_in(array));
 }
 
 std::string shape_text(const py::array& array) { return py::str(array.attr("shape")); }
@@ -52,12 +49,24 @@ py::array view_of(const py::dtype& dtype, const Dimensions& dimensions, const vo
   return view;
 }
 
-Arrays to_arrays(const Model& model, Activations tensors) {
+Dimensions Stacking::dimensions(Shape shape) const {
+  Dimensions sides = is_flat ? Dimensions{static_cast<py::ssize_t>(shape.size())} : dimensions_of(shape);
+  if (batch) sides.insert(sides.begin(), static_cast<py::ssize_t>(*batch));
+  return sides;
+}
+
+py::array to_array(IntegerArray values, const Dimensions& dimensions) {
+  auto* owned = new IntegerArray(std::move(values));
+  return {dtype_of(owned->storage()), dimensions, owned->data(),
+          py::capsule(owned, [](void* held) { delete static_cast<IntegerArray*>(held); })};
+}
+
+Arrays to_arrays(const Model& model, Activations tensors, Stacking stacking) {
   Arrays arrays;
-  for (int i = 0; i < model.size(); ++i) {
+  for (size_t i = 0; i < tensors.size(); ++i) {
     const Layer& layer = model.layers[i];
-    if (tensors[i].size() > 0)
-      arrays[to_text(layer.name)] = to_array(std::move(tensors[i]), dtype_of(layer.quantization.is_signed));
+    if (!tensors[i].empty())
+      arrays[to_text(layer.name)] = to_array(std::move(tensors[i]), stacking.dimensions(layer.shape));
   }
   return arrays;
 }
@@ -77,26 +86,57 @@ bool has_sides(const py::array& array, Shape shape) {
   return (rank == own || rank == own + 1) && std::equal(sides.end() - own, sides.end(), array.shape() + rank - own);
 }
 
-std::optional<size_t> batch_size(const py::array& array, Shape shape) {
+Stacking stacking_of(const py::array& array, Shape shape) {
   if (!has_sides(array, shape))
     reject("expected rows, columns and channels of ({}), not {}", fmt::join(dimensions_of(shape), ", "),
            shape_text(array));
-  return array.ndim() == own_rank(array.ndim(), shape) ? std::nullopt : std::optional<size_t>(array.shape(0));
+  const bool is_batch = array.ndim() != own_rank(array.ndim(), shape);
+  return {is_batch ? std::optional<size_t>(array.shape(0)) : std::nullopt, array.ndim() < 3};
 }
 
-py::array bytes_of(py::handle object, const Layer& layer) {
+py::array integers_of(py::handle object, const Layer& layer) {
   py::array array = as_array(object);
-  const bool is_signed = layer.quantization.is_signed;
-  if (!array.dtype().equal(dtype_of(is_signed)))
-    reject("{} is {}, not {}", layer.name, is_signed ? "int8" : "uint8", std::string(py::str(array.dtype())));
+  if (!array.dtype().equal(dtype_of(layer.storage())))
+    reject("{} is {}, not {}", layer.name, layer.storage().name(), std::string(py::str(array.dtype())));
+  require_in_format(array, layer);
   return array;
 }
 
+void require_in_format(const py::array& integers, const Layer& layer) {
+  const NumberFormat& format = layer.quantization;
+  if (format.bits == layer.storage().bits() || integers.size() == 0) return;
+  // A narrow range is a promise of the layer that makes the values. Their readers allow for the whole width.
+  const NumberFormat whole{format.bits, format.is_signed};
+  visit_storage(layer.storage(), [&]<class T>(T) {
+    const auto [low, high] = std::ranges::minmax(std::span(static_cast<const T*>(integers.data()), integers.size()));
+    require(whole.holds(low) && whole.holds(high), "{} is {}, which does not hold {}", layer.name, format.name(),
+            whole.holds(low) ? high : low);
+  });
+}
+
+NumberArray numbers_in(py::array& array) {
+  if (array.itemsize() > 8) array = Dense<double>(array);
+  const py::dtype dtype = array.dtype();
+  // NumPy's own spelling of a type takes longer to get than a small network takes to run.
+  const std::string spelling{dtype.byteorder() == '>' ? '>' : '<', dtype.kind(),
+                             static_cast<char>('0' + dtype.itemsize())};
+  const NumberType type = NumberType::parse(spelling);
+  return NumberArray::viewing({array.shape(), array.shape() + array.ndim()}, type, array.data());
+}
+
+Tensor stacked_copy(const py::array& integers, const Layer& layer) {
+  const size_t count = located(layer.name, [&] { return stacking_of(integers, layer.shape).count(); });
+  require(count * layer.shape.size() <= kMaxElements, "{}: a batch holds at most {} values", layer.name, kMaxElements);
+  Tensor tensor(layer.shape.stacked(count), layer.storage());
+  std::copy_n(static_cast<const int8_t*>(integers.data()), tensor.bytes().size(), tensor.data());
+  return tensor;
+}
+
 Tensor tensor_of(py::handle object, const Layer& layer) {
-  const py::array array = bytes_of(object, layer);
-  require(!located(layer.name, [&] { return batch_size(array, layer.shape); }), "{}: expected one tensor, not a batch",
-          layer.name);
-  return copy_of<int8_t>(array.data(), layer.shape);
+  const py::array array = integers_of(object, layer);
+  require(!located(layer.name, [&] { return stacking_of(array, layer.shape).batch; }),
+          "{}: expected one tensor, not a batch", layer.name);
+  return stacked_copy(array, layer);
 }
 
 Words words_of(py::handle object) {

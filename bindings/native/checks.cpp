@@ -8,7 +8,7 @@
 #include "goldvec/golden/rtl/violation.hpp"
 #include "goldvec/golden/targets/rtl.hpp"
 #include "goldvec/golden/targets/versal.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec::python {
 namespace {
@@ -20,15 +20,14 @@ using Answers = std::variant<std::string, std::vector<std::string>>;
 using Text = std::optional<std::string>;
 using File = std::optional<fs::path>;
 
-void call_device(py::handle device, const LayerHandle& layer, std::span<const ByteType> types, const Inputs& inputs,
-                 Tensor& output) {
+void call_device(py::handle device, const LayerHandle& layer, const Inputs& inputs, Tensor& output) {
   py::list arrays;
-  for (size_t i = 0; i < inputs.size(); ++i) arrays.append(to_array(*inputs[i], dtype_of(types[i].is_signed)));
+  for (const Tensor* input : inputs) arrays.append(to_array(*input));
   const py::object answer = device(layer, arrays);
   const py::array array = py::array::ensure(answer);
   if (!array || (array.dtype().kind() != 'i' && array.dtype().kind() != 'u'))
     throw py::type_error("a device's output must be an array of integers");
-  const Observed<int8_t> observed = read_output(words_of(answer), output, layer.layer->quantization);
+  const Observed observed = read_output(words_of(answer), output, layer.layer->quantization);
   if (observed.defect) throw Violation(observed.defect->message);
   output = observed.tensor;
 }
@@ -41,9 +40,8 @@ Target target_of(const TargetChoice& choice, const std::vector<std::string>& op_
   const auto prepare = [operators, device = py::handle(std::get<1>(choice))](const Model& model,
                                                                              const Layer& layer) -> DeviceLayer {
     if (std::count(operators.begin(), operators.end(), layer.op) == 0) return {};
-    return [device, handle = LayerHandle(std::make_shared<Layer>(layer), model), types = model.input_types(layer)](
-               const Inputs& inputs, Tensor& output) {
-      run_with_gil([&] { call_device(device, handle, types, inputs, output); });
+    return [device, handle = LayerHandle(std::make_shared<Layer>(layer), model)](const Inputs& inputs, Tensor& output) {
+      run_with_gil([&] { call_device(device, handle, inputs, output); });
       return DeviceTrace{};
     };
   };
@@ -58,8 +56,8 @@ template <class... Own, class Function, class... Names>
 void define_with_dump(py::module_& module, const char* name, Function function, const char* doc, Names... own_names) {
   const auto call = [function](Own... own, const std::optional<LayerKey>& layer, const Text& case_name,
                                const Text& format, const Text& layout, std::optional<int> bus_bits,
-                               const Text& byte_order, const std::optional<LayerKey>& column, const Answers& read_as,
-                               bool partial) {
+                               const Text& byte_order, const Text& lanes, const std::optional<LayerKey>& column,
+                               const Answers& read_as, bool partial) {
     const std::function<DumpOptions()> options = [&] {
       DumpOptions parsed{.bus_bits = bus_bits,
                          .layer = key_text(layer),
@@ -69,6 +67,7 @@ void define_with_dump(py::module_& module, const char* name, Function function, 
       if (format) parsed.format = find_row(kFormats, *format);
       if (layout) parsed.layout = Layout::parse(*layout);
       if (byte_order) parsed.byte_order = parse_name<ByteOrder>(*byte_order);
+      if (lanes) parsed.lanes = parse_name<Lanes>(*lanes);
       for (const std::string& answer :
            read_as.index() == 0 ? std::vector{std::get<0>(read_as)} : std::get<1>(read_as)) {
         for (const std::string_view word : split(answer, ",")) parsed.read_as.push_back(parse_name<ReadAs>(word));
@@ -79,8 +78,8 @@ void define_with_dump(py::module_& module, const char* name, Function function, 
   };
   const auto unset = [](const char* argument) { return py::arg(argument) = py::none(); };
   module.def(name, call, own_names..., unset("layer"), unset("case"), unset("format"), unset("layout"),
-             unset("bus_bits"), unset("byte_order"), unset("column"), "read_as"_a = py::list(), "partial"_a = false,
-             doc);
+             unset("bus_bits"), unset("byte_order"), unset("lanes"), unset("column"), "read_as"_a = py::list(),
+             "partial"_a = false, doc);
 }
 
 Report compare_with(const VectorFile& vectors, const DumpChoice& dump, const DumpOptions& options) {
@@ -179,7 +178,7 @@ void define_checks(py::module_& module) {
         }));
       },
       "vectors"_a, "layer"_a, py::kw_only(), "row"_a = 0, "column"_a = 0, "channel"_a = 0, unset("case"),
-      "all_products"_a = false, "Follows one output element from its products to its byte.");
+      "all_products"_a = false, "Follows one output element from its products to its value.");
 
   using MaybeTarget = const std::optional<TargetChoice>&;
   using MaybeDump = const std::optional<DumpChoice>&;
@@ -206,13 +205,14 @@ void define_checks(py::module_& module) {
 
   module.def(
       "write_probe",
-      [](const fs::path& path) {
+      [](const fs::path& path, int bits) {
         return released([&] {
-          write_probe(path);
+          write_probe(path, bits);
           return VectorsHandle(path);
         });
       },
-      "path"_a, "Writes vectors whose answers identify a device's rounding, overflow and stage order.");
+      "path"_a, py::kw_only(), "bits"_a = 8,
+      "Writes vectors whose answers identify a device's rounding, overflow and stage order.");
   define_with_dump<Vectors, const fs::path&>(
       module, "read_probe",
       [](LateOptions late_options, Vectors vectors, const fs::path& dump) {

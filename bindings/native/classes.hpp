@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "arrays.hpp"
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
 #include "goldvec/sim/engine/batch_engine.hpp"
 #include "goldvec/sim/graph/network.hpp"
 #include "goldvec/sim/support/input_guard.hpp"
@@ -29,8 +30,7 @@ struct NetworkHandle {
 
 class ModelHandle {
  public:
-  explicit ModelHandle(std::shared_ptr<const Model> model)
-      : shared(std::move(model)), outputs(shared->output_layers()), input_spec(InputSpec::of(*shared)) {}
+  explicit ModelHandle(std::shared_ptr<const Model> model) : shared(std::move(model)), specs(input_specs(*shared)) {}
 
   const Model& operator*() const { return *shared; }
   const Model* operator->() const { return shared.get(); }
@@ -43,8 +43,7 @@ class ModelHandle {
   }
 
   const std::shared_ptr<const Model> shared;
-  const std::vector<int> outputs;
-  const InputSpec input_spec;
+  const InputSpecs specs;
   mutable std::atomic<bool> has_told_of_clipping = false;
 
  private:
@@ -53,7 +52,8 @@ class ModelHandle {
 };
 
 struct LayerHandle {
-  LayerHandle(std::shared_ptr<const Layer> held, const Model& model) : layer(std::move(held)) {
+  LayerHandle(std::shared_ptr<const Layer> held, const Model& model)
+      : layer(std::move(held)), stage(layer->op->accumulates() ? StandardStage::match(layer->stage) : StandardStage{}) {
     for (const int source : layer->inputs) {
       inputs.push_back(model.layers[source].name);
       input_zero_points.push_back(model.layers[source].quantization.zero_point);
@@ -61,8 +61,9 @@ struct LayerHandle {
   }
 
   std::shared_ptr<const Layer> layer;
+  std::optional<StandardStage> stage;  ///< absent for a list of steps that is another
   std::vector<std::string> inputs;
-  std::vector<int> input_zero_points;
+  std::vector<int64_t> input_zero_points;
 };
 
 struct VectorsHandle {

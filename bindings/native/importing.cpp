@@ -1,4 +1,5 @@
 #include "goldvec/sim/import/load.hpp"
+#include "goldvec/vectors/manifest/read_model.hpp"
 #include "inputs.hpp"
 
 namespace goldvec::python {
@@ -9,6 +10,17 @@ using Numbers = std::variant<double, std::vector<double>>;
 std::vector<double> as_list(const std::optional<Numbers>& numbers) {
   if (!numbers) return {};
   return numbers->index() == 0 ? std::vector{std::get<0>(*numbers)} : std::get<1>(*numbers);
+}
+
+std::shared_ptr<ModelHandle> handle_of(Model model) {
+  return std::make_shared<ModelHandle>(std::make_shared<Model>(std::move(model)));
+}
+
+std::shared_ptr<ModelHandle> build_model(std::string_view manifest, const std::map<std::string, py::array>& arrays) {
+  std::vector<py::array> held;
+  std::map<std::string, NumberArray> numbers;
+  for (const auto& [name, array] : arrays) numbers[name] = numbers_in(held.emplace_back(as_array(array)));
+  return released([&] { return handle_of(model_from_manifest(manifest, std::move(numbers))); });
 }
 
 /// Defines a function whose own arguments are followed by what a network file does not say.
@@ -42,6 +54,8 @@ void define_with_source(py::module_& module, const char* name, Function function
 }  // namespace
 
 void define_importing(py::module_& module) {
+  module.def("build_model", build_model, "manifest"_a, "arrays"_a,
+             "The model of a manifest's text, whose lists may name `arrays`.");
   define_with_source(
       module, "import_network",
       [](const NetworkSource& source) {
@@ -53,12 +67,17 @@ void define_importing(py::module_& module) {
       module, "import_model",
       [](const NetworkSource& source, const py::object& inputs, const std::optional<std::string>& arithmetic,
          const Meaning& input_as) {
+        if (is_manifest(source.network)) {
+          require(inputs.is_none() && !arithmetic,
+                  "a manifest gives every integer, so it takes no calibration or arithmetic");
+          return released([&] { return handle_of(read_manifest(source.network)); });
+        }
         std::optional<HeldSamples> held;
         Loaded loaded = released([&] {
           return load_network(source, arithmetic ? std::optional(find_row(kArithmetics, *arithmetic)) : std::nullopt,
-                              [&](InputSpec spec) {
-                                spec.stated = parse_meaning(input_as);
-                                run_with_gil([&] { held.emplace(inputs, spec); });
+                              [&](InputSpecs specs) {
+                                for (InputSpec& spec : specs) spec.stated = parse_meaning(input_as);
+                                run_with_gil([&] { held.emplace(inputs, specs); });
                                 for (const fs::path& file : held->samples.files) InputGuard::note_input(file);
                                 return held->samples;
                               });
@@ -66,9 +85,9 @@ void define_importing(py::module_& module) {
         require(loaded.model.has_value(), "{}: this is a float network; use import_network, and then quantize",
                 source.network);
         log_notes(loaded.notes);
-        return std::make_shared<ModelHandle>(std::make_shared<Model>(*std::move(loaded.model)));
+        return handle_of(*std::move(loaded.model));
       },
-      "Reads a quantized .onnx or .tflite file, with its integers and its runtime's rules.\n\n"
+      "Reads a quantized .onnx or .tflite file, with its integers and its runtime's rules; or a manifest.\n\n"
       "`calibration` sets the scale of an input or output that the file leaves in float. `arithmetic` replaces the\n"
       "output stages. The other options are those of `goldvec quantize`, and its notes go to the log.",
       "calibration"_a = py::none(), "arithmetic"_a = py::none(), "input_as"_a = py::none());

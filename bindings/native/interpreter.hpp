@@ -8,7 +8,7 @@
 
 #include <functional>
 
-#include "goldvec/golden/report/table.hpp"
+#include "goldvec/golden/support/table.hpp"
 
 namespace goldvec::python {
 

@@ -10,43 +10,66 @@ namespace {
 
 using Self = const ModelHandle&;
 
-int find(Self self, const LayerKey& key) {
-  return key_text(key) == self->input().name ? 0 : self->find_layer(key_text(key));
-}
-
 LayerHandle layer_at(Self self, int index) { return {{self.shared, &self->layers[index]}, *self}; }
 
+/// How the arrays for a model's inputs hold their events. They must hold as many.
+Stacking common_stacking(Self self, std::span<const py::array> inputs) {
+  const Stacking first = stacking_of(inputs[0], self->layers[0].shape);
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    const size_t count = stacking_of(inputs[i], self->layers[i].shape).count();
+    require(count == first.count(), "{} has {} events, but {} has {}", self->layers[0].name, first.count(),
+            self->layers[i].name, count);
+  }
+  return first;
+}
+
+/// The shortest way for the smallest calls.
+bool is_ready(Self self, const py::object& input) {
+  const Layer& first = self->layers[0];
+  const bool takes_int8 = self->input_count() == 1 && first.quantization.is_signed && first.quantization.bits == 8;
+  return takes_int8 && py::array_t<int8_t, py::array::c_style>::check_(input) &&
+         has_sides(py::reinterpret_borrow<py::array>(input), first.shape);
+}
+
 Arrays run(Self self, const py::object& input, const Meaning& input_as) {
-  // The shortest way for the smallest calls.
-  const bool ready = !input_as && self->input().quantization.is_signed &&
-                     py::array_t<int8_t, py::array::c_style>::check_(input) &&
-                     has_sides(py::reinterpret_borrow<py::array>(input), self->input().shape);
-  const py::array bytes = ready ? py::reinterpret_borrow<py::array>(input) : input_bytes(self, input, input_as);
-  const std::optional<size_t> count = batch_size(bytes, self->input().shape);
-  const bool flat = bytes.ndim() < 3;
+  const std::vector<py::array> inputs = !input_as && is_ready(self, input)
+                                            ? std::vector{py::reinterpret_borrow<py::array>(input)}
+                                            : input_integers(self, input, input_as);
+  const Stacking stacking = common_stacking(self, inputs);
+  std::vector<const int8_t*> sources;
+  for (const py::array& array : inputs) sources.push_back(static_cast<const int8_t*>(array.data()));
   Arrays arrays;
   std::vector<int8_t*> places;
-  for (const int index : self.outputs) {
+  for (const int index : self->outputs) {
     const Layer& layer = self->layers[index];
-    Dimensions dimensions{static_cast<py::ssize_t>(count.value_or(0)), layer.shape.height, layer.shape.width,
-                          layer.shape.channels};
-    if (flat) dimensions = {dimensions[0], static_cast<py::ssize_t>(layer.shape.size())};
-    if (!count) dimensions.erase(dimensions.begin());
-    py::array output(dtype_of(layer.quantization.is_signed), std::move(dimensions));
+    py::array output(dtype_of(layer.storage()), stacking.dimensions(layer.shape));
     places.push_back(static_cast<int8_t*>(output.mutable_data()));
     arrays[to_text(layer.name)] = output;
   }
-  const std::span inputs(static_cast<const int8_t*>(bytes.data()), bytes.size());
-  run_released([&] { self.engine().run(inputs, places); });
+  run_released([&] { self.engine().run(stacking.count(), sources, places); });
+  return arrays;
+}
+
+py::object preprocess_input(Self self, const py::object& input, const Meaning& input_as) {
+  const std::vector<py::array> inputs = input_integers(self, input, input_as);
+  if (inputs.size() == 1) return inputs[0];
+  Arrays arrays;
+  for (size_t i = 0; i < inputs.size(); ++i) arrays[to_text(self->layers[i].name)] = inputs[i];
   return arrays;
 }
 
 Arrays run_all(Self self, const py::object& input, const Meaning& input_as, std::string_view engine) {
-  const Tensor tensor = tensor_of(input_bytes(self, input, input_as), self->input());
   const bool fast = parse_name<EngineKind>(engine) == EngineKind::fast;
-  return to_arrays(*self, released([&] {
-    return fast ? self.engine().single().run(tensor, Keep::all_layers) : reference::run(*self, tensor);
-  }));
+  const std::vector<py::array> inputs = input_integers(self, input, input_as);
+  Stacking stacking = common_stacking(self, inputs);
+  stacking.is_flat = stacking.is_flat && stacking.batch;
+  require(stacking.count() > 0, "the batch of inputs is empty");
+  Activations tensors(self->size());
+  for (size_t i = 0; i < inputs.size(); ++i) tensors[i] = stacked_copy(inputs[i], self->layers[i]);
+  run_released([&] {
+    fast ? self.engine().run_all(stacking.count(), tensors) : reference::run_all(*self, stacking.count(), tensors);
+  });
+  return to_arrays(*self, std::move(tensors), stacking);
 }
 
 py::array run_layer(Self self, const LayerKey& key, const std::vector<py::array>& inputs, bool accumulators) {
@@ -55,11 +78,12 @@ py::array run_layer(Self self, const LayerKey& key, const std::vector<py::array>
           counted(std::ssize(layer.inputs), "input"));
   Activations tensors(inputs.size());
   Inputs pointers;
-  for (size_t i = 0; i < inputs.size(); ++i)
-    pointers.push_back(&(tensors[i] = tensor_of(inputs[i], self->layers[layer.inputs[i]])));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    tensors[i] = tensor_of(inputs[i], self->layers[layer.inputs[i]]);
+    pointers.push_back(&tensors[i]);
+  }
   if (accumulators) return to_array(released([&] { return engine::accumulate(*self, layer, pointers); }));
-  return to_array(released([&] { return engine::run_layer(*self, layer, pointers); }),
-                  dtype_of(layer.quantization.is_signed));
+  return to_array(released([&] { return engine::run_layer(*self, layer, pointers); }));
 }
 
 Decoder decoder_for(Self self, const DecodeOptions& options) {
@@ -93,7 +117,7 @@ void define_model(py::module_& module) {
             const InputGuard guard(self->source_files);
             run_released([&] { save_onnx(path, *self); });
           },
-          "path"_a, "Writes standard ONNX that gives the same bytes. Its tensors are channels first.")
+          "path"_a, "Writes standard ONNX that gives the same integers. Its tensors are channels first.")
       .def_property_readonly("name", [](Self self) { return to_text(self->name); })
       .def_property_readonly("class_names",
                              [](Self self) {
@@ -108,21 +132,32 @@ void define_model(py::module_& module) {
             for (int i = 0; i < self->size(); ++i) layers.push_back(layer_at(self, i));
             return layers;
           },
-          "In running order; the first is the input.")
+          "In running order; the inputs come first.")
+      .def_property_readonly(
+          "inputs",
+          [](Self self) {
+            std::vector<std::string> names;
+            for (const Layer& input : self->inputs()) names.push_back(input.name);
+            return names;
+          },
+          "The inputs' names.")
       .def(
-          "layer", [](Self self, const LayerKey& key) { return layer_at(self, find(self, key)); }, "name"_a,
-          "By name or number.")
-      .def("preprocess", input_bytes, "input"_a, py::kw_only(), input_as, "The input bytes for whatever `run` takes.")
+          "layer",
+          [](Self self, const LayerKey& key) { return layer_at(self, self->find_layer_or_input(key_text(key))); },
+          "name"_a, "By name or number.")
+      .def("preprocess", preprocess_input, "input"_a, py::kw_only(), input_as,
+           "The input integers for whatever `run` takes.")
       .def("run", run, "input"_a, py::kw_only(), input_as,
            "The network's outputs, by layer name.\n\n"
-           "`input` is a picture (uint8), its file, real values or input bytes (int8); `input_as` is `real`, `pixels` "
-           "or\n"
-           "`integers`, where the type does not say. An array may have a first axis for a batch, and the outputs then\n"
-           "have it too. A flat input gives flat outputs.")
+           "`input` is a picture (uint8), its file, real values or the input's own integers; or a dict of those by "
+           "input.\n"
+           "`input_as` is `real`, `pixels` or `integers`, where the type does not say. An array may have a first axis "
+           "for\n"
+           "a batch, and the outputs then have it too. A flat input gives flat outputs.")
       .def("run_all", run_all, "input"_a, py::kw_only(), input_as, "engine"_a = "fast",
-           "Every layer's output for one input. The `reference` engine gives the same bits.")
+           "Every layer's output, for one input or a batch. The `reference` engine gives the same bits.")
       .def("run_layer", run_layer, "name"_a, "inputs"_a, py::kw_only(), "accumulators"_a = false,
-           "One layer's output for these inputs, or its 32-bit sums before the bias.")
+           "One layer's output for these inputs, or its sums before the bias.")
       .def(
           "decode",
           [](Self self, const Arrays& outputs, int height, int width, double least, double overlap, int most) {
@@ -145,8 +180,8 @@ void define_model(py::module_& module) {
             return released([&] {
               const Decoder decoder = decoder_for(self, {least, overlap, most});
               const ImageView pixels = picture.pixels();
-              return with_names(*self,
-                                decoder.decode(self.engine().single().run(preprocess(*self, pixels)), pixels.shape));
+              return with_names(
+                  *self, decoder.decode(self.engine().single().run(list_of(preprocess(*self, pixels))), pixels.shape));
             });
           },
           "picture"_a, py::kw_only(), threshold, nms, top, "Detections, best first, for a picture or its file.")

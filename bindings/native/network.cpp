@@ -1,8 +1,8 @@
-#include "goldvec/sim/darknet/load.hpp"
 #include "goldvec/sim/float/run_float.hpp"
 #include "goldvec/sim/graph/builder.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/import/darknet/load.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "inputs.hpp"
 
 namespace goldvec::python {
@@ -12,11 +12,27 @@ namespace {
 using Sides = std::variant<int, std::array<int, 2>>;
 /// One number for all four, or top, bottom, left and right.
 using Borders = std::variant<int, std::array<int, 4>>;
+/// A number of features, or rows, columns and channels.
+using GivenShape = std::variant<int, std::array<int, 3>>;
 using Source = std::optional<std::string>;
 
 template <size_t kCount>
 int part(const std::variant<int, std::array<int, kCount>>& value, int index) {
   return value.index() == 0 ? std::get<0>(value) : std::get<1>(value).at(index);
+}
+
+Shape to_shape(const GivenShape& shape) {
+  return shape.index() == 0 ? Shape{1, 1, part(shape, 0)} : Shape{part(shape, 0), part(shape, 1), part(shape, 2)};
+}
+
+std::string add_input(NetworkHandle& self, const GivenShape& shape, const std::string& name) {
+  Network& network = self.edit();
+  require(safe_case_name(name) == name && !network.input_index(name),
+          "an input needs a new name, of letters, digits and '_'");
+  FloatLayer input;
+  static_cast<Node&>(input) = input_node(name, to_shape(shape));
+  append_input(network, std::move(input));
+  return name;
 }
 
 Window window_of(const Sides& size, const Sides& stride, const Borders& padding) {
@@ -74,22 +90,24 @@ Shape source_shape(const NetworkHandle& self, const Source& input) {
 
 void define_building(py::class_<NetworkHandle>& type) {
   const auto input = "input"_a = py::none();
-  type.def(py::init([](const std::variant<int, std::array<int, 3>>& shape, const std::string& name,
-                       std::string_view resize, const std::vector<std::string>& class_names) {
-             Network network =
-                 start_network(shape.index() == 0 ? Shape{1, 1, part(shape, 0)}
-                                                  : Shape{part(shape, 0), part(shape, 1), part(shape, 2)});
+  type.def(py::init([](const GivenShape& shape, const std::string& name, std::string_view resize,
+                       const std::vector<std::string>& class_names) {
+             Network network = start_network(to_shape(shape));
              for (const std::string& each : class_names)
                require(!each.empty() && each.find_first_of(std::string_view("\n\0", 2)) == std::string::npos,
                        "a class name is one line of text");
-             static_cast<NetworkInfo&>(network) = {
-                 printable(name), "arrays", parse_name<Resize>(resize), {}, class_names};
+             network.name = printable(name);
+             network.weights_source = "arrays";
+             network.resize = parse_name<Resize>(resize);
+             network.class_names = class_names;
              return NetworkHandle{std::make_shared<Network>(std::move(network))};
            }),
            "shape"_a, py::kw_only(), "name"_a = "network", "resize"_a = "letterbox",
            "class_names"_a = std::vector<std::string>{},
            "Starts a network whose input has `shape`: rows, columns and channels, or a number of features.\n\n"
            "Each method that adds a layer returns its name, and reads the last layer unless `input` names another.")
+      .def("add_input", add_input, "shape"_a, "name"_a,
+           "Adds a further input, before any layer. The first is named `input`.")
       .def("conv", append_conv, "weights"_a, "bias"_a = py::none(), "activation"_a = "linear", py::kw_only(),
            "stride"_a = 1, "padding"_a = 0, "groups"_a = 1, "leaky_slope"_a = 0.1, input,
            "Weights are indexed filter, row, column, channel: `w.transpose(0, 2, 3, 1)` of PyTorch's.")
@@ -200,10 +218,10 @@ void define_network(py::module_& module) {
           "run",
           [](const NetworkHandle& self, const py::object& input, const Meaning& input_as) {
             const auto network = self.snapshot();
-            const HeldSamples held(input, InputSpec::of(*network, parse_meaning(input_as)));
+            const HeldSamples held(input, input_specs(*network, parse_meaning(input_as)));
             require(held.samples.size() == 1, "expected one input, not {}", held.samples.size());
             std::vector<FloatTensor> tensors;
-            run_released([&] { run_float(*network, held.samples.load(0).fitted(*network), tensors); });
+            run_released([&] { run_float(*network, held.samples.fitted(0, *network), tensors); });
             Arrays arrays;
             for (int i = 0; i < network->size(); ++i)
               arrays[to_text(network->layers[i].name)] = to_array(std::move(tensors[i]));
@@ -219,7 +237,7 @@ void define_network(py::module_& module) {
             Picture picture(source);
             return released([&] {
               std::vector<FloatTensor> tensors;
-              run_float(*network, fit_image(picture.pixels(), *network), tensors);
+              run_float(*network, list_of(fit_image(picture.pixels(), *network)), tensors);
               return with_names(*network,
                                 decode_float(*network, tensors, picture.pixels().shape, {threshold, nms, top}));
             });
@@ -227,7 +245,8 @@ void define_network(py::module_& module) {
           "picture"_a, py::kw_only(), "threshold"_a = DecodeOptions{}.threshold, "nms"_a = DecodeOptions{}.overlap,
           "top"_a = DecodeOptions{}.top, "As `Model.detect`, in float.")
       .def("__repr__", [](const NetworkHandle& self) {
-        return to_text(fmt::format("<Network {}: {}>", self.shared->name, counted(self.shared->size() - 1, "layer")));
+        return to_text(fmt::format("<Network {}: {}>", self.shared->name,
+                                   counted(self.shared->size() - self.shared->input_count(), "layer")));
       });
 }
 

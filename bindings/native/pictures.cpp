@@ -1,5 +1,5 @@
 #include "classes.hpp"
-#include "goldvec/sim/image/draw.hpp"
+#include "goldvec/sim/decode/draw.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 
 namespace goldvec::python {

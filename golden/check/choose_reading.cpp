@@ -12,10 +12,12 @@ struct Attempt : ChosenReading {
   int64_t right = 0;
   int64_t misfits = 0;
   int64_t nearly_right = 0;  ///< misfits that are right but for the overflow rule
+  int64_t blurred = 0;       ///< real values that may be right, for all that their digits show
   int64_t stray = 0;         ///< values other than 0 in the padding of words
   double distance = 0;
 
   bool matches() const { return reading.fits && right == compared && series->misplaced.empty(); }
+  bool could_match() const { return reading.fits && right + blurred == compared; }
   bool is_mostly_misfit() const { return 2 * misfits > compared; }
   bool is_mostly_right() const { return 2 * right > compared; }
   /// Padding may hold anything only if it is known to be padding.
@@ -32,8 +34,8 @@ class ReadingChooser {
   ChosenReading choose(const DumpContents& contents) {
     if (contents.series.size() == 1) {
       const std::vector<Reading> readings = readings_of(contents.series[0], expected_);
-      const bool is_sure =
-          readings.size() == 1 && readings[0].needs.empty() && readings[0].count == slots_.count() * expected_.cases;
+      const bool is_sure = readings.size() == 1 && readings[0].words->reals.empty() && !readings[0].is(ReadAs::real) &&
+                           readings[0].needs.empty() && readings[0].count == slots_.count() * expected_.cases;
       if (is_sure) return {contents.series.data(), readings[0], values_of(readings[0])};
     }
     std::vector<Attempt*> likely;
@@ -61,7 +63,7 @@ class ReadingChooser {
       require(!series.notations.empty() || !series.is_likely || series.size < chosen.series->size, "{}",
               series.complaint);
     }
-    require(chosen.values.too_coarse == 0 || !chosen.matches(),
+    require(chosen.values.blur.empty() || !chosen.could_match(),
             "its real values have too few digits to tell one of the layer's integers from the next; print more");
     return std::move(chosen);
   }
@@ -72,44 +74,61 @@ class ReadingChooser {
     for (size_t first = 0; reading.is(ReadAs::biased_sums) && first + slots_.count() <= reading.count;
          first += reading.stride) {
       slots_.for_each([&](size_t index, size_t slot) {
-        int32_t& sum = values.values[first + slot];
-        sum = static_cast<int32_t>(int64_t{sum} - golden_.bias[index % golden_.bias.size()]);
+        const int64_t bias = golden_.bias[index % golden_.bias.size()];
+        values.values.set(first + slot,
+                          expected_.sum_format().wrapped(wrapping_subtract(values.values[first + slot], bias)));
       });
     }
     return values;
   }
 
-  template <class T>
-  void score_case(Attempt& attempt, size_t first, const Hwc<T>& golden) const {
+  void score_case(Attempt& attempt, size_t place) const {
     const Values& values = attempt.values;
-    const ByteType type = expected_.type;
+    const NumberFormat& type = expected_.type;
+    const Tensor& golden = attempt.reading.is_of_sums() ? golden_.sums() : golden_.outputs;
+    const size_t first = place * attempt.reading.stride;
+    const size_t first_golden = place * expected_.shape.size();
+    const size_t count = values.values.size();
     slots_.for_each([&](size_t index, size_t slot) {
       const size_t at = first + slot;
-      if (at >= values.values.size()) return;
+      if (at >= count) return;
       ++attempt.compared;
       if (values.is_unknown(at)) return;
-      const int32_t right =
-          sizeof(T) == 1 ? type.value(static_cast<int8_t>(golden.data()[index])) : golden.data()[index];
-      const int32_t value = values.values[at];
-      if (value != right) attempt.distance += std::abs(static_cast<double>(value) - right);
+      const int64_t right = golden[first_golden + index];
+      const int64_t value = values.values[at];
+      const double distance = std::abs(static_cast<double>(value) - static_cast<double>(right));
+      attempt.distance += distance;
+      if (value != right && !values.blur.empty() && values.blur[at] > 0 && distance <= values.blur[at])
+        ++attempt.blurred;
       if (!values.is_misfit(at)) {
         attempt.right += value == right ? 1 : 0;
         return;
       }
       ++attempt.misfits;
-      const bool is_cut = static_cast<uint8_t>(value) == static_cast<uint8_t>(right) ||
-                          std::clamp(value, type.lowest(), type.highest()) == right;
+      const bool is_cut =
+          type.wrapped(value) == type.wrapped(right) || std::clamp(value, type.lowest(), type.highest()) == right;
       attempt.nearly_right += is_cut ? 1 : 0;
     });
+  }
+
+  /// The usual pass, which needs no walk through the elements.
+  bool is_simply_right(const Attempt& attempt) const {
+    const Values& values = attempt.values;
+    const bool is_in_order =
+        slots_.keeps_order() && attempt.reading.stride == slots_.count() && !attempt.reading.is_of_sums();
+    return is_in_order && values.unknown.empty() && values.misfit.empty() && values.values == golden_.outputs;
   }
 
   /// With `until_wrong`, the counts stop at the first case that differs.
   Attempt attempt(const Series& series, const Reading& reading, bool until_wrong = false) const {
     Attempt result{{&series, reading, values_of(reading)}};
+    if (is_simply_right(result)) {
+      result.right = result.compared = static_cast<int64_t>(reading.count);
+      return result;
+    }
     for (size_t i = 0; i < expected_.cases && i * reading.stride < reading.count; ++i) {
-      reading.is_of_sums() ? score_case(result, i * reading.stride, golden_.sums(i))
-                           : score_case(result, i * reading.stride, golden_.output(i));
-      if (until_wrong && result.right < result.compared) break;
+      score_case(result, i);
+      if (until_wrong && result.right + result.blurred < result.compared) break;
     }
     for (size_t i = 0; reading.fits && i < expected_.cases; ++i) {
       const size_t end = i + 1 == expected_.cases ? reading.count : (i + 1) * reading.stride;
@@ -139,7 +158,7 @@ class ReadingChooser {
     }
     if (Attempt* match = agreed_match(presumed)) return match;
     for (const Reading& reading : doubtful) {
-      if (question_.empty() && attempt(series, reading, true).matches())
+      if (question_.empty() && attempt(series, reading, true).could_match() && series.misplaced.empty())
         question_ = fmt::format(
             "as it stands it does not match, but read in another way it would; if that is what the bench wrote, give "
             "{}",
@@ -164,7 +183,8 @@ class ReadingChooser {
     }
     if (match == nullptr) return nullptr;
     if (failure != nullptr) ask_for_reading(match->reading, failure->reading);
-    const size_t value_bits = match->reading.is_of_sums() ? 32 : 8;
+    const NumberFormat format = match->reading.is_of_sums() ? expected_.sum_format() : expected_.type.format();
+    const size_t value_bits = match->reading.lanes == Lanes::tight ? format.bits : format.storage().bits();
     require(!match->has_unexplained_values(),
             "it has {} more than the layer; if they only fill bus words, give --bus-bits {}",
             counted(static_cast<int64_t>(match->reading.count - slots_.count() * expected_.cases), "value"),
@@ -172,11 +192,12 @@ class ReadingChooser {
     return match;
   }
 
-  /// Any 32 bits can be read as a sum, but most lie far beyond what the layer can add up to.
+  /// Any bits can be read as a sum, but most lie far beyond what the layer can add up to.
   int64_t count_wild_sums(const Attempt& sums) const {
-    const int64_t limit = int64_t{4} << expected_.sum_bits();
-    const std::vector<int32_t>& values = sums.values.values;
-    return std::count_if(values.begin(), values.end(), [&](int64_t value) { return std::abs(value) >= limit; });
+    const Bound tame = NumberFormat{std::min(64, expected_.sum_bits + 3)}.range();
+    return sums.values.values.visit([&](auto values) -> int64_t {
+      return std::count_if(values.begin(), values.end(), [&](int64_t value) { return !tame.holds({value, value}); });
+    });
   }
 
   /// Whether numbers that are too wide for outputs are better reported as wrong sums.
@@ -243,6 +264,8 @@ class ReadingChooser {
   }
 
   [[noreturn]] static void ask_for_reading(const Reading& first, const Reading& second) {
+    require(first.lanes == second.lanes,
+            "its words can be read in two ways, which give different verdicts; give --lanes padded or tight");
     std::set<std::string_view> answers;
     for (const ReadAs a : first.traits) {
       for (const ReadAs b : second.traits) {

@@ -6,11 +6,11 @@
 
 namespace goldvec {
 
-/// The golden values of the cases that a file should hold, by their place in it.
+/// The golden values of the cases that a file should hold, one below another.
 struct GoldenCases {
-  std::function<const Tensor&(size_t)> output;
-  std::function<Accumulators(size_t)> sums{};
-  std::span<const int32_t> bias{};
+  const Tensor& outputs;
+  std::function<const Tensor&()> sums{};  ///< computed only if they are needed
+  std::vector<int64_t> bias{};
 };
 
 struct ChosenReading {

@@ -1,39 +1,55 @@
 #include "goldvec/golden/check/compare.hpp"
 
+#include <deque>
+
 #include "goldvec/golden/check/judge.hpp"
+#include "goldvec/golden/check/part_reader.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
 namespace {
 
+/// Where blocks of cases start or end because some part does.
+std::set<size_t> part_boundaries(const Dump& dump) {
+  std::set<size_t> boundaries;
+  for (const Dump::Part& part : dump.parts()) {
+    for (const CaseRange range : part.cases.ranges()) boundaries.insert({range.first, range.end()});
+  }
+  return boundaries;
+}
+
+/// The cases of `due` that are not among `held`.
+std::vector<CaseRange> lacking(const CaseList& due, std::vector<CaseRange> held) {
+  std::sort(held.begin(), held.end(), [](CaseRange a, CaseRange b) { return a.first < b.first; });
+  std::vector<CaseRange> result;
+  auto next = held.begin();
+  for (const CaseRange range : due.ranges()) {
+    for (size_t first = range.first; first < range.end();) {
+      while (next != held.end() && next->end() <= first) ++next;
+      const size_t gap_end = next == held.end() ? range.end() : std::clamp(next->first, first, range.end());
+      if (gap_end > first) result.push_back({first, gap_end - first});
+      first = gap_end > first ? gap_end : next->end();
+    }
+  }
+  return result;
+}
+
 /// Walks the cases of a dump, and keeps account of what it lacks.
 class Comparison {
  public:
   Comparison(const VectorFile& vectors, const Dump& dump) : vectors_(vectors), model_(vectors.model()), dump_(dump) {
-    for (const Dump::Part& part : dump.parts()) {
-      for (size_t place = 0; place < part.cases.size(); ++place) places_[part.cases[place]].push_back({&part, place});
-      states_[&part];
-    }
+    for (const Dump::Part& part : dump.parts()) readers_.emplace_back(vectors, dump, part);
   }
 
   Report run(const std::string& subject) {
     std::map<int, LayerResult> results;
-    for (size_t index = 0; index < vectors_.cases().size(); ++index) {
-      for (int i = 0; i < model_.size(); ++i) {
-        if (dump_.is_due(index, i) && !results.contains(i)) results[i] = start_result(model_.layers[i], "");
-      }
+    for (int i = 0; i < model_.size(); ++i) {
+      if (!dump_.due_cases(i).empty()) results[i] = start_result(model_.layers[i], "");
     }
     require(!results.empty(), "no case checks that layer");
     Judge judge(vectors_, Feed::unknown, results);
-    for (const Dump::Part& part : dump_.parts()) {
-      if (part.cases.size() > 1) read_ahead(part);
-    }
-    Progress progress("cases", places_.size());
-    for (const auto& [index, places] : places_) {
-      judge_case(judge, index, places);
-      progress.step();
-    }
+    judge_all(judge);
     Report report = judge.finish(subject);
     report.is_partial = dump_.options().partial;
     report.asks_for_input = dump_.asks_for_input();
@@ -47,96 +63,167 @@ class Comparison {
   }
 
  private:
-  struct Place {
-    const Dump::Part* part;
-    size_t index;  ///< among its cases
-  };
+  /// What one part holds of the current block.
+  struct Held {
+    PartReader* reader;
+    size_t count = 0;
+    Tensor golden_sums{};  ///< if it holds sums
 
-  struct PartState {
-    ReadPart read;
-    std::vector<Tensor> golden_outputs{};  ///< of a part that holds several cases
-    size_t cases_held = 0;
-    bool holds_sums = false;
-  };
-
-  void read(const Dump::Part& part, const GoldenCases& golden) {
-    PartState& state = states_.at(&part);
-    state.read = read_part(dump_, part, golden);
-    state.cases_held = state.read.cases.size();
-    state.holds_sums = state.read.cases[0].sums.has_value();
-  }
-
-  void read_ahead(const Dump::Part& part) {
-    std::vector<Tensor>& outputs = states_.at(&part).golden_outputs;
-    for (const size_t index : part.cases) outputs.push_back(vectors_.read_tensor(index, part.layer));
-    const auto sums = [&](size_t i) {
-      return golden_sums(model_, vectors_.read_case(part.cases[i], part.layer), part.layer);
-    };
-    read(part, {[&](size_t i) -> const Tensor& { return outputs[i]; }, sums, model_.layers[part.layer].stage.bias});
-  }
-
-  /// No more of a case is read than the judge needs. Other layers tell what a later one was given.
-  Case golden_for(size_t index, std::span<const Place> places) {
-    if (places.size() > 1) return vectors_.read_case(index);
-    const Dump::Part& part = *places[0].part;
-    PartState& state = states_.at(&part);
-    if (part.cases.size() == 1 || state.holds_sums) return vectors_.read_case(index, part.layer);
-    Case golden;
-    static_cast<CaseInfo&>(golden) = vectors_.cases()[index];
-    golden.tensors.resize(model_.size());
-    golden.tensors[part.layer] = std::move(state.golden_outputs[places[0].index]);
-    return golden;
-  }
-
-  void judge_case(Judge& judge, size_t index, std::span<const Place> places) {
-    const Case golden = golden_for(index, places);
-    parallel_for(places.size(), [&](size_t i) {
-      const Dump::Part& part = *places[i].part;
-      if (part.cases.size() > 1) return;
-      read(part,
-           {[&](size_t) -> const Tensor& { return golden.tensors[part.layer]; },
-            [&](size_t) { return golden_sums(model_, golden, part.layer); }, model_.layers[part.layer].stage.bias});
-    });
-    std::vector<ObservedLayer> observed(model_.size());
-    for (const Place& place : places) {
-      std::vector<ObservedLayer>& cases = states_.at(place.part).read.cases;
-      if (place.index >= cases.size()) continue;
-      ObservedLayer& layer = observed[place.part->layer];
-      if (cases[place.index].output) layer.output = std::move(cases[place.index].output);
-      if (cases[place.index].sums) layer.sums = std::move(cases[place.index].sums);
+    int layer() const { return reader->part().layer; }
+    Shown part() const { return reader->holds_sums() ? Shown::sums : Shown::outputs; }
+    const Tensor& expected(const Case& golden) const {
+      return reader->holds_sums() ? golden_sums : golden.tensors[layer()];
     }
+  };
+
+  void judge_all(Judge& judge) {
+    std::multimap<size_t, PartReader*> starting_at;
+    for (PartReader& reader : readers_) {
+      for (const CaseRange range : reader.part().cases.ranges()) starting_at.emplace(range.first, &reader);
+    }
+    const std::set<size_t> ends = part_boundaries(dump_);
+    Progress progress("cases", ends.size() - std::min<size_t>(ends.size(), 1));
+    std::set<PartReader*> active;
+    size_t first = 0;
+    for (const size_t end : ends) {
+      if (!active.empty()) {
+        for_each_block(vectors_, {first, end - first}, [&](CaseRange block) { judge_block(judge, block, active); });
+        progress.step();
+      }
+      std::erase_if(active, [&](const PartReader* reader) { return !reader->part().cases.place_of(end); });
+      for (auto [entry, last] = starting_at.equal_range(end); entry != last; ++entry) active.insert(entry->second);
+      first = end;
+    }
+  }
+
+  void judge_block(Judge& judge, CaseRange block, const std::set<PartReader*>& readers) {
+    std::vector<Held> parts;
+    for (PartReader* reader : readers) parts.push_back({reader});
+    std::sort(parts.begin(), parts.end(),
+              [](const Held& a, const Held& b) { return &a.reader->part() < &b.reader->part(); });
+    // No more is read than the judge needs. Other layers tell what a later one was given.
+    const Case golden = vectors_.read_cases(block, parts.size() == 1 ? std::optional(parts[0].layer()) : std::nullopt);
+    parallel_for(parts.size(), [&](size_t i) {
+      Held& held = parts[i];
+      held.count = held.reader->turn_to(block, golden);
+      if (held.reader->holds_sums() && held.count > 0) held.golden_sums = golden_sums(model_, golden, held.layer());
+    });
+    if (block.count == 1) {
+      judge_case(judge, block.first, golden, parts, 0);
+    } else {
+      judge_events(judge, block, golden, parts);
+    }
+    for (const Held& held : parts) held.reader->leave(block);
+    ProgressListener::poll();
+  }
+
+  /// `golden` is the case alone, and `event` its place in the block.
+  void judge_case(Judge& judge, size_t index, const Case& golden, std::span<const Held> parts, size_t event) const {
+    std::vector<ObservedLayer> observed(model_.size());
+    parallel_for(parts.size(), [&](size_t i) {
+      const Held& held = parts[i];
+      if (event >= held.count) return;
+      const ReadPart& read = held.reader->read();
+      const size_t place = held.reader->place_of(index);
+      if (held.part() == Shown::outputs) {
+        observed[held.layer()].output = read.observe(place, golden.tensors[held.layer()]);
+      } else {
+        observed[held.layer()].sums =
+            read.observe(place, held.golden_sums.unstacked(model_.layers[held.layer()].shape, event));
+      }
+    });
     judge.add_case(index, golden, observed);
   }
 
+  /// Halves the events until each run either needs no closer look, or is a single event.
+  void judge_events(Judge& judge, CaseRange events, const Case& golden, std::span<const Held> parts,
+                    size_t first = 0) const {
+    if (count_if_enough(judge, events, golden, parts, first)) return;
+    if (events.count == 1) return judge_case(judge, events.first, golden.event(model_, first), parts, first);
+    const size_t half = events.count / 2;
+    judge_events(judge, {events.first, half}, golden, parts, first);
+    judge_events(judge, {events.first + half, events.count - half}, golden, parts, first + half);
+  }
+
+  /// Only counts the events, unless the judge wants to see some of them. Returns whether it did.
+  bool count_if_enough(Judge& judge, CaseRange events, const Case& golden, std::span<const Held> parts,
+                       size_t first) const {
+    std::vector<std::pair<Tensor, Tensor>> expected_and_actual(parts.size());
+    std::vector<int> layers;
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const Held& held = parts[i];
+      if (first >= held.count) continue;
+      if (first + events.count > held.count) return false;
+      const ReadPart& read = held.reader->read();
+      const size_t place = held.reader->place_of(events.first);
+      auto& [expected, actual] = expected_and_actual[i];
+      expected = held.expected(golden).unstacked(model_.layers[held.layer()].shape, first, events.count);
+      actual = read.tensors(place, events.count, expected);
+      const bool is_right = read.is_sound(place, events.count) && actual == expected;
+      const bool ends_badly = !read.reading().fits && place + events.count == read.cases();
+      if (ends_badly || (!is_right && judge.wants_wrong_events(held.layer(), held.part()))) return false;
+      layers.push_back(held.layer());
+    }
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const auto& [expected, actual] = expected_and_actual[i];
+      if (!expected.empty())
+        judge.add_counted(events, parts[i].layer(), parts[i].part(), expected, actual, dump_.options().layout.value());
+    }
+    judge.count_cases(events, layers);
+    return true;
+  }
+
   void account_for_parts(Report& report) {
-    for (const Dump::Part& part : dump_.parts()) {
-      const PartState& state = states_.at(&part);
-      if (!dump_.is_due(part.cases[0], part.layer)) continue;
-      for (const Skipped& skipped : state.read.skipped) report.skipped.push_back({skipped, dump_.name_of(part)});
-      Held& held = held_[part.layer];
-      (state.holds_sums ? held.sums : held.outputs)
-          .insert(part.cases.begin(), part.cases.begin() + static_cast<ptrdiff_t>(state.cases_held));
-      if (state.read.shortfall) held.shortfall = state.read.shortfall;
-      has_outputs_ = has_outputs_ || (!state.holds_sums && part.layer > 0);
+    for (const PartReader& reader : readers_) {
+      const Dump::Part& part = reader.part();
+      if (!dump_.is_due(part.cases.front(), part.layer)) continue;
+      for (const Skipped& skipped : reader.skipped()) report.skipped.push_back({skipped, dump_.name_of(part)});
+      HeldCases& held = held_[part.layer];
+      size_t left = reader.cases_held();
+      for (const CaseRange range : part.cases.ranges()) {
+        const size_t count = std::min(left, range.count);
+        if (count > 0) (reader.holds_sums() ? held.sums : held.outputs).push_back({range.first, count});
+        left -= count;
+      }
+      if (reader.shortfall()) held.shortfall = reader.shortfall();
+      has_outputs_ = has_outputs_ || (!reader.holds_sums() && !model_.is_input(part.layer));
     }
   }
 
+  /// Returns how many cases there are.
+  size_t name_absent_cases(std::vector<CaseRange> absent, LayerResult& layer) const {
+    constexpr size_t kMostNamedSingly = 100;
+    std::sort(absent.begin(), absent.end(), [](CaseRange a, CaseRange b) { return a.first < b.first; });
+    size_t total = 0;
+    size_t done = 0;
+    for (const CaseRange range : absent) {
+      const size_t first = std::max(range.first, done);
+      done = std::max(done, range.end());
+      total += done - std::min(first, done);
+      if (range.count > kMostNamedSingly && first < done) {
+        layer.absent_cases.push_back(fmt::format("{} to {}", vectors_.case_name(first), vectors_.case_name(done - 1)));
+        continue;
+      }
+      for (size_t i = first; i < range.end(); ++i) layer.absent_cases.push_back(vectors_.case_name(i));
+    }
+    return total;
+  }
+
   void account_for_cases(int index, LayerResult& layer) {
-    const Held& held = held_[index];
+    const HeldCases& held = held_[index];
     // A folder that holds any outputs should hold them all. Otherwise a layer's sums stand for it.
     const bool needs_outputs = !held.outputs.empty() || held.sums.empty() || (dump_.is_folder() && has_outputs_);
-    for (size_t i = 0; i < vectors_.cases().size(); ++i) {
-      const bool is_lacking =
-          (needs_outputs && !held.outputs.contains(i)) || (!held.sums.empty() && !held.sums.contains(i));
-      if (is_lacking && dump_.is_due(i, index)) layer.absent_cases.push_back(vectors_.cases()[i].name);
-    }
+    const CaseList due = dump_.due_cases(index);
+    std::vector<CaseRange> absent = lacking(needs_outputs ? due : CaseList{}, held.outputs);
+    for (const CaseRange range : lacking(held.sums.empty() ? CaseList{} : due, held.sums)) absent.push_back(range);
+    const size_t absent_count = name_absent_cases(absent, layer);
     const bool is_excused = dump_.options().partial && layer.cases > 0;
-    if (layer.status != Status::pass || layer.absent_cases.empty() || is_excused) return;
+    if (layer.status != Status::pass || absent_count == 0 || is_excused) return;
     if (held.shortfall) {
       layer.status = Status::fail;
       layer.note = held.shortfall->message;
       layer.causes = {held.shortfall->cause};
-      layer.mismatches = std::ssize(layer.absent_cases) * static_cast<int64_t>(model_.layers[index].shape.size());
+      layer.mismatches = static_cast<int64_t>(absent_count * model_.layers[index].shape.size());
       return;
     }
     layer.status = Status::absent;
@@ -157,27 +244,20 @@ class Comparison {
   }
 
   /// The cases of one layer that the dump holds.
-  struct Held {
-    std::set<size_t> outputs, sums;
+  struct HeldCases {
+    std::vector<CaseRange> outputs, sums;
     std::optional<Defect> shortfall;
   };
 
   const VectorFile& vectors_;
   const Model& model_;
   const Dump& dump_;
-  std::map<size_t, std::vector<Place>> places_;  ///< by case
-  std::map<const Dump::Part*, PartState> states_;
-  std::map<int, Held> held_;
+  std::deque<PartReader> readers_;
+  std::map<int, HeldCases> held_;
   bool has_outputs_ = false;
 };
 
 }  // namespace
-
-ReadPart read_part(const Dump& dump, const Dump::Part& part, const GoldenCases& golden) {
-  const std::shared_ptr<const DumpContents> contents = dump.read(part);
-  return located(dump.name_of(part),
-                 [&] { return read_part(*contents, dump.expectation(part), golden, dump.options().partial); });
-}
 
 Report compare(const VectorFile& vectors, const fs::path& dump, const DumpOptions& options) {
   return compare(vectors, Dump(vectors, dump, options), dump.string());

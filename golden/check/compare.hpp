@@ -16,7 +16,4 @@ Report compare_dumps(const fs::path& golden, const fs::path& dump, const DumpOpt
 /// `golden` is a vector file, or another dump.
 Report compare_paths(const fs::path& golden, const fs::path& dump, const DumpOptions& options = {});
 
-/// One of a dump's files or arrays, read against these golden values.
-ReadPart read_part(const Dump& dump, const Dump::Part& part, const GoldenCases& golden);
-
 }  // namespace goldvec

@@ -53,20 +53,22 @@ struct Difference {
   int64_t elements = 0;
   int64_t mismatches = 0;
   std::optional<size_t> first{};
-  double first_expected = 0;
-  std::optional<double> first_actual{};
+  Mismatch::Number first_expected{};
+  std::optional<Mismatch::Number> first_actual{};
   double low = 0;
   double high = 0;
   std::string assumption{};
 
-  void add(size_t index, double expected, std::optional<double> actual) {
+  template <class Number>
+  void add(size_t index, Number expected, std::optional<Number> actual) {
     if (mismatches++ == 0) {
       first = index;
       first_expected = expected;
       first_actual = actual;
     }
-    low = std::min(low, actual.value_or(expected) - expected);
-    high = std::max(high, actual.value_or(expected) - expected);
+    const double error = static_cast<double>(actual.value_or(expected)) - static_cast<double>(expected);
+    low = std::min(low, error);
+    high = std::max(high, error);
   }
 };
 
@@ -74,10 +76,9 @@ Difference integer_difference(const Unpacked& golden, const Unpacked& dump, bool
   Difference difference{std::ssize(golden.values)};
   const size_t shared = std::min(golden.values.size(), dump.values.size());
   for (size_t i = 0; i < shared; ++i) {
-    const bool is_readable = !dump.is_unknown(i) && dump.values[i] != kUnheldNumber;
-    if (is_readable && !golden.is_unknown(i) && golden.values[i] == dump.values[i]) continue;
-    difference.add(i, static_cast<double>(golden.values[i]),
-                   is_readable ? std::optional<double>(dump.values[i]) : std::nullopt);
+    const bool is_readable = !dump.is_unknown(i) && !dump.is_unheld(i);
+    if (is_readable && !golden.is_unknown(i) && !golden.is_unheld(i) && golden.values[i] == dump.values[i]) continue;
+    difference.add(i, golden.values[i], is_readable ? std::optional(dump.values[i]) : std::nullopt);
   }
   const std::vector<int64_t>& longer = golden.values.size() > shared ? golden.values : dump.values;
   for (size_t i = shared; i < longer.size(); ++i) difference.mismatches += may_be_padded && longer[i] == 0 ? 0 : 1;

@@ -9,8 +9,6 @@
 namespace goldvec {
 namespace {
 
-using Output = Observed<int8_t>;
-
 Defect protocol_defect(const std::string& message) {
   return {message,
           {"protocol", "The kernel broke a rule of its interface, which on a device would hang or be undefined."}};
@@ -25,44 +23,46 @@ std::optional<DeviceNetwork> try_deploy(const Target& target, const Model& model
   }
 }
 
-void run_deployed(const DeviceNetwork& network, const Case& golden, std::span<ObservedLayer> observed) {
+void run_deployed(const Model& model, const DeviceNetwork& network, const Case& golden,
+                  std::span<ObservedLayer> observed) {
   std::vector<DeviceOutput> outputs;
-  for (const Tensor& tensor : golden.tensors) outputs.push_back({outputs.empty() ? tensor : complement(tensor)});
+  for (int i = 0; i < model.size(); ++i)
+    outputs.push_back(
+        {model.is_input(i) ? golden.tensors[i] : complement(golden.tensors[i], model.layers[i].quantization)});
   network.run(outputs);
-  for (size_t i = 1; i < outputs.size(); ++i) {
+  for (size_t i = model.input_count(); i < outputs.size(); ++i) {
     observed[i].output = {.tensor = std::move(outputs[i].tensor), .prefilled = true, .cycles = outputs[i].cycles};
     if (!outputs[i].violation.empty()) observed[i].output->defect = protocol_defect(outputs[i].violation);
   }
 }
 
-Output run_on_host(const Model& model, int index, const Inputs& inputs, const Case& golden) {
-  Output output{reference::run_layer(model, index, inputs)};
-  const auto is_golden = [&](const Tensor* input, int source) { return identical(*input, golden.tensors[source]); };
+Observed run_on_host(const Model& model, int index, const Inputs& inputs, const Case& golden) {
+  Observed output{reference::run_layer(model, index, inputs)};
+  const auto is_golden = [&](const Tensor* input, int source) { return *input == golden.tensors[source]; };
   const bool has_golden_inputs =
       std::equal(inputs.begin(), inputs.end(), model.layers[index].inputs.begin(), is_golden);
-  if (has_golden_inputs && !identical(output.tensor, golden.tensors[index]))
+  if (has_golden_inputs && output.tensor != golden.tensors[index])
     throw std::logic_error(
         fmt::format("the reference and the vectors differ in {} of case {}", model.layers[index].name, golden.name));
   return output;
 }
 
-Output run_on(const DeviceLayer& device, const Inputs& inputs, const Tensor& golden) {
-  Output observed{.tensor = complement(golden), .prefilled = true};
+Observed run_on(const DeviceLayer& device, const Inputs& inputs, const Tensor& golden, const NumberFormat& format) {
+  Observed observed{.tensor = complement(golden, format), .prefilled = true};
   try {
     DeviceTrace trace = device(inputs, observed.tensor);
     observed.cycles = trace.cycles;
     observed.stream = std::move(trace.stream);
     observed.layout = trace.layout;
-    const size_t wrong =
-        std::mismatch(golden.data(), golden.data() + golden.size(), observed.tensor.data()).first - golden.data();
+    const size_t wrong = first_difference(golden, observed.tensor, 0, golden.size());
     observed.note = trace.wrong_inside.empty() && wrong < golden.size() && trace.blame
-                        ? trace.blame(shape_of(golden).position(wrong))
+                        ? trace.blame(golden.shape().position(wrong))
                         : trace.wrong_inside;
     if (wrong == golden.size() && !trace.wrong_inside.empty())
       observed.defect = {trace.wrong_inside,
                          {"partial_sums", "These inputs hide the error from the output; other inputs will not."}};
   } catch (const Violation& violation) {
-    observed.tensor = complement(golden);
+    observed.tensor = complement(golden, format);
     observed.defect = protocol_defect(violation.what());
   }
   return observed;
@@ -78,7 +78,7 @@ class Runner {
         target_(target),
         chained_(chained),
         only_(only),
-        first_(chained ? 1 : only.value_or(1)),
+        first_(chained ? model_.input_count() : only.value_or(model_.input_count())),
         last_(only.value_or(model_.size() - 1)),
         network_(chained ? try_deploy(target, model_) : std::nullopt),
         devices_(model_.size()),
@@ -86,7 +86,7 @@ class Runner {
     // With a deployed network, only a directed case runs its layer alone.
     const auto runs_alone = [&](int layer) {
       return !network_ || std::any_of(cases.begin(), cases.end(),
-                                      [&](size_t index) { return vectors.cases()[index].only_layer == layer; });
+                                      [&](size_t index) { return vectors.group_of(index).only_layer == layer; });
     };
     for_each_layer_in_parallel([&](int i) {
       try {
@@ -113,12 +113,12 @@ class Runner {
       for (const int source : model_.layers[i].inputs)
         inputs.push_back(chained_ && observed[source].output ? &observed[source].output->tensor
                                                              : &golden.tensors[source]);
-      observed[i].output =
-          devices_[i] ? run_on(devices_[i], inputs, golden.tensors[i]) : run_on_host(model_, i, inputs, golden);
+      observed[i].output = devices_[i] ? run_on(devices_[i], inputs, golden.tensors[i], model_.layers[i].quantization)
+                                       : run_on_host(model_, i, inputs, golden);
       if (network_) observed[i].output->cycles.reset();
     };
     if (network_ && !golden.only_layer) {
-      run_deployed(*network_, golden, observed);
+      run_deployed(model_, *network_, golden, observed);
     } else if (chained_ || !target_.concurrent) {
       for (int i = first_; i <= last_; ++i) run_layer(i);
     } else {
@@ -163,14 +163,14 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
   const Model& model = vectors.model();
   const std::optional<int> only = options.layer.empty() ? std::nullopt : std::optional(model.find_layer(options.layer));
   const int last = only.value_or(model.size() - 1);
-  const std::vector<size_t> picked = options.shard.pick(vectors.cases().size());
+  const std::vector<size_t> picked = options.shard.pick(vectors.case_count());
   const Runner runner(vectors, target, options.chained, only, picked);
 
   std::map<int, LayerResult> results;
   bool on_device = false;
   std::string first_refusal;
-  for (int i = only.value_or(1); i <= last; ++i) {
-    if (std::none_of(picked.begin(), picked.end(), [&](size_t index) { return vectors.cases()[index].checks(i); }))
+  for (int i = only.value_or(model.input_count()); i <= last; ++i) {
+    if (std::none_of(picked.begin(), picked.end(), [&](size_t index) { return vectors.group_of(index).checks(i); }))
       continue;
     results[i] = start_result(model.layers[i], runner.on_device(i) ? target.name : kHost);
     if (!runner.refusal(i).empty()) {
@@ -185,7 +185,7 @@ Report cosimulate(const VectorFile& vectors, const Target& target, const CosimOp
   Progress progress("cases", picked.size());
   for (const size_t index : picked) {
     progress.step();
-    if (only && !vectors.cases()[index].checks(*only)) continue;
+    if (only && !vectors.group_of(index).checks(*only)) continue;
     const Case golden = runner.read_case(index);
     judge.add_case(index, golden, runner.run(golden));
   }

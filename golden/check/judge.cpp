@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "goldvec/sim/engine/engine.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 
 namespace goldvec {
@@ -41,9 +41,9 @@ LayerResult start_result(const Layer& layer, std::string_view ran_on) {
 Judge::Judge(const VectorFile& vectors, Feed feed, const std::map<int, LayerResult>& results)
     : model_(vectors.model()), feed_(feed) {
   for (const auto& [index, result] : results)
-    judges_.emplace(
-        index,
-        Judges{{vectors, index, feed, result, spool_}, {vectors, index, feed, result, spool_}, result.ran_on != kHost});
+    judges_.emplace(index, Judges{{vectors, index, Shown::outputs, feed, result, spool_},
+                                  {vectors, index, Shown::sums, feed, result, spool_},
+                                  result.ran_on != kHost});
 }
 
 void Judge::add_case(size_t case_index, const Case& golden, std::span<const ObservedLayer> observed) {
@@ -55,14 +55,14 @@ void Judge::add_case(size_t case_index, const Case& golden, std::span<const Obse
   const int last = judges_.rbegin()->first;
   for (int i = 0; i < model_.size(); ++i) {
     const Tensor* tensor = &golden.tensors[i];
-    if (feed_ != Feed::golden && golden.checks(i) && tensor->size() > 0 && i < last) {
+    if (feed_ != Feed::golden && golden.checks(i) && !tensor->empty() && i < last) {
       const Inputs inputs = wrong_inputs(model_.layers[i], device_tensors, golden);
       const Tensor* own = observed[i].output ? &observed[i].output->tensor : tensor;
       if (!observed[i].output && !inputs.empty())
         own = &inferred.emplace_back(engine::run_layer(model_, model_.layers[i], inputs));
-      if (own != tensor && !identical(*own, *tensor)) {
+      if (own != tensor && *own != *tensor) {
         tensor = own;
-        device->wrong_tensors[i] = spool_.put(std::as_bytes(elements(*own)));
+        device->wrong_tensors[i] = spool_.put(std::as_bytes(own->bytes()));
       }
     }
     device_tensors.push_back(tensor);
@@ -73,7 +73,7 @@ void Judge::add_case(size_t case_index, const Case& golden, std::span<const Obse
     if (!observed[index].output && !observed[index].sums) continue;
     due.push_back(index);
     ++judges.cases;
-    has_device_output = has_device_output || (judges.is_on_device && (index > 0 || last == 0));
+    has_device_output = has_device_output || is_of_device(index);
   }
   cases_ += has_device_output ? 1 : 0;
   parallel_for(due.size(), [&](size_t slot) {
@@ -82,6 +82,29 @@ void Judge::add_case(size_t case_index, const Case& golden, std::span<const Obse
     if (observed[i].output) judges_.at(i).output.add(device, golden.tensors[i], *observed[i].output, inputs);
     if (observed[i].sums) judges_.at(i).sums.add(device, golden_sums(model_, golden, i), *observed[i].sums, inputs);
   });
+}
+
+bool Judge::is_of_device(int layer) const {
+  return judges_.at(layer).is_on_device && (!model_.is_input(layer) || model_.is_input(judges_.rbegin()->first));
+}
+
+bool Judge::wants_wrong_events(int layer, Shown part) {
+  return judges_.contains(layer) && judges_.at(layer).of(part).wants_wrong_events();
+}
+
+void Judge::add_counted(CaseRange events, int layer, Shown part, const Tensor& expected, const Tensor& actual,
+                        const Layout& layout) {
+  if (judges_.contains(layer)) judges_.at(layer).of(part).add_counted(events, expected, actual, layout);
+}
+
+void Judge::count_cases(CaseRange events, std::span<const int> layers) {
+  bool has_device_output = false;
+  for (auto& [index, judges] : judges_) {
+    if (std::count(layers.begin(), layers.end(), index) == 0) continue;
+    judges.cases += static_cast<int64_t>(events.count);
+    has_device_output = has_device_output || is_of_device(index);
+  }
+  cases_ += has_device_output ? static_cast<int64_t>(events.count) : 0;
 }
 
 Report Judge::finish(const std::string& subject) {

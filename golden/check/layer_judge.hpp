@@ -18,23 +18,30 @@ struct DeviceCase {
   std::map<int, Spool::Slot> wrong_tensors{};
 };
 
-/// Those that the case stores, or else those of its inputs.
-Accumulators golden_sums(const Model& model, const Case& golden, int layer);
+/// Those that the case or the events store, or else those of their inputs.
+Tensor golden_sums(const Model& model, const Case& golden, int index);
 
-/// Compares one layer's outputs (int8_t) or sums (int32_t) case by case, and then finds the causes.
-template <class T>
+/// Compares one layer's outputs or its sums case by case, and then finds the causes.
 class LayerJudge {
  public:
-  LayerJudge(const VectorFile& vectors, int index, Feed feed, LayerResult result, Spool& spool);
+  LayerJudge(const VectorFile& vectors, int index, Shown part, Feed feed, LayerResult result, Spool& spool);
 
   /// `wrong_inputs` is empty unless the device would have read other inputs than the golden ones.
-  void add(const std::shared_ptr<const DeviceCase>& device, const Hwc<T>& expected, const Observed<T>& observed,
+  void add(const std::shared_ptr<const DeviceCase>& device, const Tensor& expected, const Observed& observed,
            const Inputs& wrong_inputs);
 
+  /// Counts events of a stack that need no closer look: they are right, or enough wrong ones have been kept.
+  void add_counted(CaseRange events, const Tensor& expected, const Tensor& actual, const Layout& layout);
+
+  /// Whether it would keep another wrong event of a stack as evidence.
+  bool wants_wrong_events() const { return wrong_events_kept_ < kMostEventsKept; }
   bool has_failed() const { return result_.status == Status::fail; }
   LayerResult finish();
 
  private:
+  /// Of a stack's right events, and again of its wrong ones. A cause must replay all that are kept.
+  static constexpr size_t kMostEventsKept = 2048;
+
   enum class Outcome { right, inherited, wrong, defective };
 
   /// All that is needed to load a case's evidence again.
@@ -48,15 +55,17 @@ class LayerJudge {
     bool prefilled = false;
   };
 
-  Hwc<T> compute(const Inputs& inputs) const;
-  void keep_wrong(Sighting& sighting, const Observed<T>& observed);
-  void note_first(const DeviceCase& device, const ErrorMap& errors, const Hwc<T>& expected,
-                  const Observed<T>& observed);
-  Hwc<T> golden_of(const Case& golden) const;
+  /// Whether there is room to keep a case as evidence, which this then takes.
+  bool takes_room_for(size_t case_index, bool is_right);
+  NumberFormat format() const;
+  Tensor compute(const Inputs& inputs) const;
+  void keep_wrong(Sighting& sighting, const Observed& observed);
+  void note_first(const DeviceCase& device, const ErrorMap& errors, const Tensor& expected, const Observed& observed);
+  Tensor golden_of(const Case& golden) const;
   Tensor device_tensor(const DeviceCase& device, int layer) const;
-  Leftover<T> leftover(const DeviceCase& device, int kind) const;
-  Evidence<T> load(const Sighting& sighting, bool on_device_inputs) const;
-  Testimony<T> testimony(Outcome sought, bool on_device_inputs) const;
+  Leftover leftover(const DeviceCase& device, int kind) const;
+  Evidence load(const Sighting& sighting, bool on_device_inputs) const;
+  Testimony testimony(Outcome sought, bool on_device_inputs) const;
   void find_causes();
   void explain_lack_of_cause();
 
@@ -64,10 +73,14 @@ class LayerJudge {
   const Model& model_;
   const Layer& layer_;
   int index_;
+  Shown part_;
   Feed feed_;
   Spool& spool_;
   LayerResult result_;
   std::vector<Sighting> sightings_;
+  size_t right_events_kept_ = 0;
+  size_t wrong_events_kept_ = 0;
+  bool has_dropped_events_ = false;
   std::optional<Defect> defect_;  ///< the first
   /// Whether the first wrong output lay nearer to what the device's own inputs give than to the golden one.
   bool seems_chained_ = true;

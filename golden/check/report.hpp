@@ -1,5 +1,6 @@
 #pragma once
 
+#include <variant>
 #include "goldvec/golden/check/verdict.hpp"
 #include "goldvec/golden/diagnose/error_map.hpp"
 #include "goldvec/golden/diagnose/evidence.hpp"
@@ -22,8 +23,10 @@ constexpr auto names(Status) { return name_list("pass", "fail", "inherited", "ho
 struct Mismatch {
   std::string case_name;
   Position position;
-  double expected;               ///< whole, except between two dumps of real values
-  std::optional<double> actual;  ///< absent for unknown bits
+  /// A real value stands only between two dumps of those.
+  using Number = std::variant<int64_t, double>;
+  Number expected;
+  std::optional<Number> actual;  ///< absent for unknown bits
   bool is_sum = false;
 };
 
@@ -46,8 +49,9 @@ struct LayerResult {
   std::optional<int64_t> cycles{};
 
   int64_t cases = 0;  ///< that were compared
+  /// The events of a stack are named together if there are many.
   std::vector<std::string> absent_cases{};
-  /// How many of the elements and of the mismatches are 32-bit sums.
+  /// How many of the elements and of the mismatches are sums.
   int64_t sum_elements = 0;
   int64_t sum_mismatches = 0;
 

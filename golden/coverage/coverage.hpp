@@ -11,9 +11,10 @@ class Cover {
   explicit Cover(const Model& model);
 
   void observe(const Case& item);
-  LayerCover& layer(int index) { return *layers_[index - 1]; }
+  LayerCover& layer(int index) { return *layers_[index - first_layer_]; }
 
  private:
+  int first_layer_;
   std::vector<std::unique_ptr<LayerCover>> layers_;
 };
 

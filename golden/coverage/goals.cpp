@@ -1,15 +1,17 @@
 #include "goldvec/golden/coverage/goals.hpp"
+#include <numeric>
 
 namespace goldvec {
 namespace {
 
-SumSolver solver_for(std::span<const Term> terms, std::span<const ByteType> types, int64_t base) {
-  std::vector<int64_t> weights;
+SumSolver solver_for(std::span<const Term> terms, Formats formats, int64_t base) {
+  std::vector<FreeTerm> free_terms;
   for (const Term& term : terms) {
-    base += int64_t{term.weight} * (types[term.input].lowest() - types[term.input].zero_point);
-    weights.push_back(term.weight);
+    const NumberFormat& format = formats[term.input];
+    base += term.weight * (format.lowest() - format.zero_point);
+    free_terms.push_back({term.weight, format.bits == 64 ? INT64_MAX : format.highest() - format.lowest()});
   }
-  return {base, weights};
+  return {base, free_terms};
 }
 
 /// The same as fullest_windows, along one axis.
@@ -32,15 +34,15 @@ std::vector<int> fullest_along(const WindowAxis& axis, int inputs, int outputs) 
 SumRanges differing_sums(const StepFunction& first, const StepFunction& second, Bound bound) {
   struct Point {
     int64_t sum;
-    FaultyStage::Result first, second;
+    StageResult first, second;
   };
   const auto at = [&](int64_t sum) { return Point{sum, first(sum), second(sum)}; };
   constexpr size_t kMostRanges = 600;
-  // Enough for every step of a saturating stage. A wrapping one can have millions.
+  // Enough for every step of a stage that saturates at a byte. A wrapping or wider one can have millions.
   int budget = 100'000;
   SumRanges result;
   const auto take = [&](const Point& point, int64_t last) {
-    if (point.first.byte == point.second.byte) return;
+    if (point.first.output == point.second.output) return;
     if (result.ranges.empty() || result.ranges.back().high + 1 < point.sum) result.ranges.push_back({point.sum, last});
     result.ranges.back().high = last;
   };
@@ -50,8 +52,8 @@ SumRanges differing_sums(const StepFunction& first, const StepFunction& second, 
   while (!rights.empty() && (result.complete = --budget > 0 && result.ranges.size() < kMostRanges)) {
     const Point right = rights.back();
     const bool level = left.first == right.first && left.second == right.second;
-    if (!level && right.sum - left.sum > 1) {
-      rights.push_back(at(left.sum + (right.sum - left.sum) / 2));
+    if (!level && right.sum - 1 > left.sum) {
+      rights.push_back(at(std::midpoint(left.sum, right.sum)));
       continue;
     }
     take(level ? left : right, right.sum);
@@ -61,23 +63,37 @@ SumRanges differing_sums(const StepFunction& first, const StepFunction& second, 
   return result;
 }
 
-WindowSolver::WindowSolver(std::vector<Term> free_terms, std::vector<ByteType> types, int64_t fixed_sum)
-    : terms_(std::move(free_terms)), types_(std::move(types)), solver_(solver_for(terms_, types_, fixed_sum)) {}
+WindowSolver::WindowSolver(const Layer& layer, std::vector<Term> free_terms, std::vector<NumberFormat> formats,
+                           int64_t fixed_sum)
+    : terms_(std::move(free_terms)),
+      formats_(std::move(formats)),
+      accumulator_(layer.accumulator),
+      solver_(solver_for(terms_, formats_, fixed_sum)) {}
 
-std::optional<std::vector<std::pair<Term, int8_t>>> WindowSolver::solve(std::span<const Bound> ranges) const {
-  for (const Bound range : ranges) {
-    const auto steps = solver_.solve(range);
-    if (!steps) continue;
-    std::vector<std::pair<Term, int8_t>> bytes;
+std::optional<std::vector<std::pair<Term, int64_t>>> WindowSolver::solve(std::span<const Bound> ranges) const {
+  const int shift = accumulator_.product_shift;
+  const Bound reach = solver_.reach();
+  for (Bound range : ranges) {
+    if (shift > 0) {
+      // Only the whole products are solved for, so their shifted sum lands near the range, and perhaps in it.
+      const auto whole = [&](int64_t sum) { return std::clamp(sum, reach.low >> shift, reach.high >> shift) << shift; };
+      range = {whole(range.low), whole(range.high) + static_cast<int64_t>(low_bits_mask(shift))};
+    }
+    const auto counts = solver_.solve(range);
+    if (!counts) continue;
+    std::vector<std::pair<Term, int64_t>> values;
     for (size_t i = 0; i < terms_.size(); ++i)
-      bytes.emplace_back(terms_[i], static_cast<int8_t>(types_[terms_[i].input].lowest() + (*steps)[i]));
-    return bytes;
+      values.emplace_back(terms_[i], formats_[terms_[i].input].lowest() + (*counts)[i]);
+    return values;
   }
   return std::nullopt;
 }
 
 bool WindowSolver::is_exhaustive(std::span<const Bound> ranges) const {
   const Bound reach = solver_.reach();
+  // The solver knows nothing of a narrow accumulator, and counts the steps of a sum in 63 bits.
+  const bool spans_too_much = reach.signed_bits() > 62 || formats_[0].bits == 64;
+  if (!accumulator_.is_exact() || spans_too_much) return false;
   const auto is_out_of_reach = [&](Bound range) { return range.high < reach.low || range.low > reach.high; };
   return solver_.is_exhaustive() || std::all_of(ranges.begin(), ranges.end(), is_out_of_reach);
 }
@@ -97,14 +113,17 @@ GoalSearch search_goal(const Model& model, const Layer& layer, std::span<const B
   const std::vector<Position> windows = fullest_windows(model, layer);
   bool proven = true;
   bool within_bounds = false;
-  for (int c = 0; c < layer.shape.channels; ++c) {
+  // A search that runs out on one wide channel is likely to on the next.
+  int failures_left = layer.quantization.fits_a_byte() ? layer.shape.channels : 8;
+  for (int c = 0; c < layer.shape.channels && failures_left > 0; ++c) {
     const auto [ranges, complete] = goal(c, bounds[c]);
+    failures_left -= complete ? 0 : 1;
     proven = proven && complete;
     if (ranges.empty()) continue;
     within_bounds = true;
     for (Position at : windows) {
       at.channel = c;
-      const WindowSolver solver(layer.op->terms(layer, shapes, at), model.input_types(layer));
+      const WindowSolver solver(layer, layer.op->terms(layer, shapes, at), model.input_formats(layer));
       if (solver.solve(ranges)) return {at, ranges};
       proven = proven && solver.is_exhaustive(ranges);
     }

@@ -14,27 +14,34 @@ struct SumRanges {
 /// Something that depends on a channel's accumulator alone: the sums within the channel's bound that achieve it.
 using SumGoal = std::function<SumRanges(int channel, Bound bound)>;
 
-/// A FaultyStage, or another function with the same promise about its results.
-using StepFunction = std::function<FaultyStage::Result(int64_t)>;
+/// One channel's output stage, or another function with the same promise about its results.
+using StepFunction = std::function<StageResult(int64_t)>;
 
-/// The sums for which two stages store different bytes. Bisection finds them all.
+/// Keeps a reference to `behaviour`.
+inline StepFunction step_function(const Behaviour& behaviour, int channel) {
+  return [&behaviour, channel](int64_t sum) { return behaviour.result(channel, sum); };
+}
+
+/// The sums for which two stages store different outputs. Bisection finds them all, unless they have too many steps.
 SumRanges differing_sums(const StepFunction& first, const StepFunction& second, Bound bound);
 
 /// Sets the inputs under one output element so that its accumulator lands in a wanted range.
 class WindowSolver {
  public:
   /// `free_terms` are solved for. `fixed_sum` is what the others add up to.
-  WindowSolver(std::vector<Term> free_terms, std::vector<ByteType> types, int64_t fixed_sum = 0);
+  WindowSolver(const Layer& layer, std::vector<Term> free_terms, std::vector<NumberFormat> formats,
+               int64_t fixed_sum = 0);
 
   /// Whether a failure to solve for these ranges proves that they cannot be reached.
   bool is_exhaustive(std::span<const Bound> ranges) const;
 
-  /// The byte for each term, for the first of `ranges` that can be reached.
-  std::optional<std::vector<std::pair<Term, int8_t>>> solve(std::span<const Bound> ranges) const;
+  /// The value for each term, for the first of `ranges` that can be reached.
+  std::optional<std::vector<std::pair<Term, int64_t>>> solve(std::span<const Bound> ranges) const;
 
  private:
   std::vector<Term> terms_;
-  std::vector<ByteType> types_;
+  std::vector<NumberFormat> formats_;
+  Accumulator accumulator_;
   SumSolver solver_;
 };
 

@@ -33,7 +33,7 @@ class LayerCover {
  public:
   LayerCover(const Model& model, int index);
 
-  /// Returns whether the case closed anything that was open.
+  /// Of one case, or of several events. Returns whether that closed anything that was open.
   bool observe(const Case& item);
 
   /// For each open item that depends on the accumulator alone, finds sums that would close it or proves that there
@@ -54,15 +54,26 @@ class LayerCover {
 
   void add_replayed_faults();
   void add_output_faults();
-  void count_corners(const Inputs& inputs, Replay& replay);
+  void observe_events(const Case& events);
+  void replay_open_faults(const Case& item, Replay& replay);
+  /// The inputs and the sums may hold several events.
+  void count_corners(const Inputs& inputs, const Tensor& all_sums);
   CoverItem& corner(Corner which) { return coverage_.corners[static_cast<size_t>(which)]; }
   SumGoal goal_of(Corner which) const;
+  SumRanges sums_with_ties(int channel, Bound side) const;
+  /// For a fault that only breaks ties otherwise.
+  SumRanges ties_changed_by(const Behaviour& behaviour, int channel, Bound bound) const;
+  SumRanges sums_changed_by(const Behaviour& behaviour, int channel, Bound bound) const;
 
   const Model& model_;
   const Layer& layer_;
   int index_;
   std::vector<Bound> bounds_;
+  Behaviour right_, ties_up_, ties_down_;
+  std::optional<size_t> overflow_place_;  ///< among the steps
+  Bound unsaturated_;                     ///< what that step leaves as it is
   LayerCoverage coverage_;
+  size_t events_replayed_ = 0;
   std::vector<Check> checks_;  ///< one per fault
 };
 

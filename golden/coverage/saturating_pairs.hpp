@@ -26,7 +26,6 @@ class PairSaturator {
   bool show(const SaturatingPair& pair);
 
  private:
-  int8_t& cell(const Term& term) { return input_(term.at.y, term.at.x, term.at.channel); }
   size_t place_in_filter(const Term& term, Position output) const;
   int64_t sum(const SumRule& rule, Position output) const;
 

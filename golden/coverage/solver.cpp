@@ -1,11 +1,16 @@
 #include "goldvec/golden/coverage/solver.hpp"
 
+#include <array>
+#include <numeric>
 #include "goldvec/sim/support/integers.hpp"
 
 namespace goldvec {
 namespace {
 
 constexpr size_t kMostFineTerms = 32;
+/// Enough for every step of that many products of bytes.
+constexpr int64_t kLongestFineSpan = 1 << 21;
+constexpr int64_t kMostEnumerated = 65535;
 
 /// bits |= bits << distance
 void or_shifted(std::vector<uint64_t>& bits, int64_t distance) {
@@ -22,68 +27,83 @@ bool has_bit(const std::vector<uint64_t>& bits, int64_t index) {
 
 }  // namespace
 
-SumSolver::SumSolver(int64_t base, std::vector<int64_t> weights) : least_(base), weights_(std::move(weights)) {
-  for (size_t i = 0; i < weights_.size(); ++i) {
-    least_ += std::min<int64_t>(0, 255 * weights_[i]);
-    if (weights_[i] != 0) coarse_.push_back(i);
+SumSolver::SumSolver(int64_t base, std::vector<FreeTerm> terms) : least_(base), terms_(std::move(terms)) {
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    const auto [weight, steps] = terms_[i];
+    least_ = wrapping_add(least_, std::min<int64_t>(0, wrapping_multiply(steps, weight)));
+    if (weight != 0) coarse_.push_back({i, std::abs(weight), steps});
   }
-  std::stable_sort(coarse_.begin(), coarse_.end(),
-                   [&](size_t a, size_t b) { return std::abs(weights_[a]) > std::abs(weights_[b]); });
-  for (; !coarse_.empty() && fine_.size() < kMostFineTerms; coarse_.pop_back()) fine_.push_back(coarse_.back());
-  if (fine_.size() <= 2) return;
+  std::stable_sort(coarse_.begin(), coarse_.end(), [](const Share& a, const Share& b) { return a.weight > b.weight; });
+  fine_.assign(coarse_.rbegin(), coarse_.rbegin() + std::min<ptrdiff_t>(kMostFineTerms, std::ssize(coarse_)));
+  const auto limit_steps = [&](int64_t most) {
+    for (Share& share : fine_) share.steps = std::min(share.steps, most);
+  };
+  limit_steps(fine_.size() <= 2 ? kMostEnumerated : 255);
+  for (int64_t most = 127; fine_.size() > 2 && most > 0 && span_of(fine_) > kLongestFineSpan; most /= 2)
+    limit_steps(most);
+  while (fine_.size() > 2 && span_of(fine_) > kLongestFineSpan) fine_.pop_back();
+  for (size_t i = 0; i < fine_.size(); ++i) coarse_[coarse_.size() - 1 - i].steps -= fine_[i].steps;
+  std::erase_if(coarse_, [](const Share& share) { return share.steps == 0; });
+  if (fine_.size() > 2) list_fine_sums();
+}
+
+void SumSolver::list_fine_sums() {
   reachable_.push_back({1});
   for (size_t i = 0; i < fine_.size(); ++i) {
     Bits bits = reachable_.back();
     bits.resize(span_of(std::span(fine_).first(i + 1)) / 64 + 1);
-    for (int64_t steps = 1; steps < 256; steps *= 2) or_shifted(bits, steps * std::abs(weights_[fine_[i]]));
+    for (int64_t left = fine_[i].steps, steps = 1; left > 0; left -= steps, steps = std::min(2 * steps, left))
+      or_shifted(bits, steps * fine_[i].weight);
     reachable_.push_back(std::move(bits));
   }
 }
 
-int64_t SumSolver::span_of(std::span<const size_t> terms) const {
+int64_t SumSolver::span_of(std::span<const Share> shares) {
   int64_t total = 0;
-  for (const size_t term : terms) total += 255 * std::abs(weights_[term]);
+  for (const Share& share : shares) total = wrapping_add(total, wrapping_multiply(share.steps, share.weight));
   return total;
 }
 
-bool SumSolver::solve_fine(int64_t low, int64_t high, std::vector<uint8_t>& steps) const {
-  const auto weight = [&](size_t i) { return i < fine_.size() ? std::abs(weights_[fine_[i]]) : 0; };
-  low = std::max<int64_t>(low, 0);
-  high = std::min(high, span_of(fine_));
-  if (reachable_.empty()) {
-    for (int64_t second = 0; second < 256; ++second) {
-      const int64_t first = std::min<int64_t>(
-          255, ceil_div(std::max<int64_t>(0, low - second * weight(1)), std::max<int64_t>(1, weight(0))));
-      const int64_t sum = first * weight(0) + second * weight(1);
-      if (sum < low || sum > high) continue;
-      for (size_t i = 0; i < fine_.size(); ++i) steps[fine_[i]] = static_cast<uint8_t>(i == 0 ? first : second);
-      return true;
-    }
-    return false;
+bool SumSolver::solve_pair(Bound wanted, std::vector<int64_t>& counts) const {
+  std::array<Share, 2> pair{Share{0, 1, 0}, Share{0, 1, 0}};
+  std::copy(fine_.begin(), fine_.end(), pair.begin());
+  for (int64_t second = 0; second <= pair[1].steps; ++second) {
+    const int64_t rest = std::max<int64_t>(0, wanted.low - second * pair[1].weight);
+    const int64_t first = std::min(pair[0].steps, ceil_div(rest, pair[0].weight));
+    const int64_t sum = first * pair[0].weight + second * pair[1].weight;
+    if (!wanted.holds({sum, sum})) continue;
+    for (size_t i = 0; i < fine_.size(); ++i) counts[fine_[i].term] += i == 0 ? first : second;
+    return true;
   }
-  while (low <= high && !has_bit(reachable_.back(), low)) ++low;
-  if (low > high) return false;
+  return false;
+}
+
+bool SumSolver::solve_fine(Bound wanted, std::vector<int64_t>& counts) const {
+  wanted = {std::max<int64_t>(wanted.low, 0), std::min(wanted.high, span_of(fine_))};
+  if (wanted.low > wanted.high) return false;
+  if (reachable_.empty()) return solve_pair(wanted, counts);
+  int64_t sum = wanted.low;
+  while (sum <= wanted.high && !has_bit(reachable_.back(), sum)) ++sum;
+  if (sum > wanted.high) return false;
   for (size_t i = fine_.size(); i-- > 0;) {
-    while (!has_bit(reachable_[i], low)) {
-      low -= weight(i);
-      ++steps[fine_[i]];
-    }
+    for (; !has_bit(reachable_[i], sum); sum -= fine_[i].weight) ++counts[fine_[i].term];
   }
   return true;
 }
 
-std::optional<std::vector<uint8_t>> SumSolver::solve(Bound wanted) const {
-  std::vector<uint8_t> steps(weights_.size());
+std::optional<std::vector<int64_t>> SumSolver::solve(Bound wanted) const {
+  std::vector<int64_t> counts(terms_.size());
   int64_t sum = least_;
-  // The fine terms reach most sums in the middle of their span, so the coarse ones aim to leave them that.
-  const int64_t aim = wanted.low + (wanted.high - wanted.low) / 2 - span_of(fine_) / 2;
-  for (const size_t term : coarse_) {
-    steps[term] = static_cast<uint8_t>(std::clamp<int64_t>((aim - sum) / std::abs(weights_[term]), 0, 255));
-    sum += steps[term] * std::abs(weights_[term]);
+  // The fine shares reach most sums in the middle of their span, so the coarse ones aim to leave them that.
+  const int64_t aim = wrapping_subtract(std::midpoint(wanted.low, wanted.high), span_of(fine_) / 2);
+  for (const Share& share : coarse_) {
+    counts[share.term] = std::clamp<int64_t>(wrapping_subtract(aim, sum) / share.weight, 0, share.steps);
+    sum = wrapping_add(sum, wrapping_multiply(counts[share.term], share.weight));
   }
-  if (!solve_fine(wanted.low - sum, wanted.high - sum, steps)) return std::nullopt;
-  for (size_t i = 0; i < steps.size(); ++i) steps[i] = weights_[i] < 0 ? 255 - steps[i] : steps[i];
-  return steps;
+  if (!solve_fine({wrapping_subtract(wanted.low, sum), wrapping_subtract(wanted.high, sum)}, counts))
+    return std::nullopt;
+  for (size_t i = 0; i < counts.size(); ++i) counts[i] = terms_[i].weight < 0 ? terms_[i].steps - counts[i] : counts[i];
+  return counts;
 }
 
 }  // namespace goldvec

@@ -1,9 +1,9 @@
 // Writes a dense model as an ADF project. No name from the model goes into its code.
 
 #include "goldvec/golden/deploy/deploy.hpp"
-#include "goldvec/golden/deploy/sources.hpp"
 #include "goldvec/golden/generate/generate.hpp"
 #include "goldvec/golden/report/design_report.hpp"
+#include "goldvec/golden/support/sources.hpp"
 #include "goldvec/golden/targets/versal.hpp"
 #include "goldvec/hw/compiler/aie/gemm.hpp"
 #include "goldvec/sim/support/integers.hpp"
@@ -190,22 +190,38 @@ int main() {{
 /// Whole batches: the given inputs over again, or random ones if there are none.
 std::vector<Tensor> whole_batches(const Model& model, std::vector<Tensor> inputs, size_t batch) {
   Random random(1);
+  const NumberFormat& format = model.only_input().quantization;
   for (size_t i = 0, given = inputs.size(); inputs.size() < round_up(std::max(given, 2 * batch), batch); ++i) {
-    Tensor& input = inputs.emplace_back(given > 0 ? Tensor(inputs[i]) : make_tensor(model.input().shape));
+    Tensor& input = inputs.emplace_back(given > 0 ? Tensor(inputs[i])
+                                                  : Tensor(model.only_input().shape, model.only_input().storage()));
     for (size_t k = 0; given == 0 && k < input.size(); ++k)
-      input.data()[k] = static_cast<int8_t>(random.between(-128, 127));
+      input.set(k, random.between(format.lowest(), format.highest()));
   }
   return inputs;
+}
+
+Samples samples_of(std::span<const Tensor> inputs) {
+  const auto load = [inputs](size_t first, size_t count) {
+    Tensor stacked(inputs[0].shape().stacked(count), inputs[0].storage());
+    for (size_t i = 0; i < count; ++i)
+      std::ranges::copy(inputs[first + i].bytes(), stacked.address(i * inputs[0].size()));
+    return list_of(Sample{.integers = std::move(stacked), .count = count});
+  };
+  Samples samples;
+  samples.add({.source = "input", .count = inputs.size(), .load = load, .first_number = 0});
+  return samples;
 }
 
 void write_plio_inputs(const fs::path& folder, const aie_ml::Gemm& gemm, std::span<const Tensor> inputs) {
   const size_t width = gemm.slice.inputs;
   for (size_t port = 0; port * width < gemm.terms(); ++port) {
-    std::vector<int8_t> bytes(inputs.size() * width);
+    IntegerArray bytes(inputs.size() * width, Storage{});
+    bytes.fill(0);
     for (size_t i = 0; i < inputs.size(); ++i)
-      std::copy_n(inputs[i].data() + port * width, std::min(width, inputs[i].size() - port * width), &bytes[i * width]);
+      std::copy_n(inputs[i].data() + port * width, std::min(width, inputs[i].size() - port * width),
+                  bytes.address(i * width));
     write_file(folder / fmt::format("data/input{}.txt", port),
-               formats::plio.write({"", ElementType::int8, {bytes.size()}, std::as_bytes(std::span(bytes))}, {128}));
+               formats::plio.write(bytes, {.bits = 128, .lane_bits = 8}, true));
   }
 }
 
@@ -220,8 +236,8 @@ Rendering deploy_versal(const Model& model, const VectorFile* vectors, const ver
     require(layer.quantization.is_signed, "{} is unsigned, and a project carries only int8", layer.name);
   const Project project(model, design);
   std::vector<Tensor> inputs;
-  for (size_t i = 0; vectors != nullptr && i < vectors->cases().size(); ++i) {
-    if (!vectors->cases()[i].only_layer) inputs.push_back(vectors->read_case(i, 1).tensors[0]);
+  for (size_t i = 0; vectors != nullptr && i < vectors->case_count(); ++i) {
+    if (!vectors->group_of(i).only_layer) inputs.push_back(vectors->read_tensor({i}, 0));
   }
   inputs = whole_batches(model, std::move(inputs), design.batch());
   const fs::path expected = folder / "expected.h5";
@@ -243,9 +259,7 @@ Rendering deploy_versal(const Model& model, const VectorFile* vectors, const ver
   write_sources("vek280", folder, result);
   project.write(folder, inputs.size() / design.batch());
   write_plio_inputs(folder, project.first(), inputs);
-  generate(model,
-           {std::vector<fs::path>(inputs.size(), "input"), [&](size_t i) { return Sample{.bytes = inputs[i]}; }, ""},
-           {}, expected);
+  generate(model, samples_of(inputs), {}, expected);
   write_file(folder / "design.mk",
              fmt::format("OUTPUT_STREAMS = {}\nSTREAM_WIDTH = {}\nOUTPUT_WIDTH = {}\n", project.last().tiling.rows,
                          project.last().slice.outputs, model.layers.back().shape.channels));

@@ -1,15 +1,19 @@
 #include "goldvec/golden/deploy/deploy.hpp"
 
-#include "goldvec/golden/deploy/sources.hpp"
+#include "goldvec/golden/support/sources.hpp"
 #include "goldvec/hw/compiler/pl/cost.hpp"
 #include "goldvec/hw/compiler/tiling.hpp"
 #include "goldvec/hw/hls/accelerator.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
 
 constexpr std::string_view kDescriptionName = "model.json";
+/// Those that the accelerator or hw/pynq/goldvec_pynq/host_layers.py computes.
+constexpr std::array kDriversOperators{&ops::input,   &ops::conv,  &ops::maxpool, &ops::avgpool,
+                                       &ops::add,     &ops::route, &ops::reorg,   &ops::upsample,
+                                       &ops::shuffle, &ops::pad,   &ops::lookup};
 
 /// docs/pynq.md describes the format.
 std::string schedule_text(const Model& model, const pl::Schedule& schedule) {
@@ -48,7 +52,7 @@ Json describe_for_driver(const Model& model) {
             {"resize", name_of(model.resize)},
             {"class_names", model.class_names},
             {"heads", Json::array()}};
-  const Intake& intake = model.intake;
+  const Intake& intake = model.intakes.front();
   Scaling steps = intake.picture_scaling;
   steps.insert(steps.end(), intake.scaling.begin(), intake.scaling.end());
   json["intake"] = {{"bgr", intake.bgr},
@@ -57,13 +61,15 @@ Json describe_for_driver(const Model& model) {
                     {"zero_point_first", intake.zero_point_first},
                     {"range", {intake.lowest, intake.highest}}};
   for (const Layer& layer : model.layers) {
+    StandardStage stage;
     located("the board's driver cannot compute " + layer.name, [&] {
-      require(layer.is(ops::lookup) || (layer.op->check == nullptr && !layer.is(ops::mean)),
+      require(std::ranges::count(kDriversOperators, layer.op) > 0,
               "it has no {}; quantize with --arithmetic scaled, and with --stop-at before a softmax", layer.op->name);
-      compiler::require_single_rounding(layer.stage);
+      compiler::require_bytes(model, layer);
+      if (layer.op->accumulates()) stage = compiler::kernel_stage(layer);
     });
     const auto& [y, x] = layer.window;
-    const OutputStage& stage = layer.stage;
+
     Json& entry =
         json["layers"].emplace_back(Json{{"name", layer.name},
                                          {"op", layer.op->name},
@@ -77,10 +83,10 @@ Json describe_for_driver(const Model& model) {
                                          {"signed", layer.quantization.is_signed},
                                          {"zero_point", layer.quantization.zero_point},
                                          {"scales", layer.quantization.scales}});
-    if (layer.is(ops::lookup)) entry["table"] = layer.table;
-    if (layer.is(ops::shuffle)) entry["origins"] = layer.origins;
+    if (layer.is(ops::lookup)) entry["table"] = layer.get<LookupTable>().entries.values();
+    if (layer.is(ops::shuffle)) entry["origins"] = layer.get<Origins>().values;
     if (!layer.op->accumulates() || layer.is(ops::conv)) continue;
-    entry["input_multipliers"] = layer.input_multipliers;
+    if (layer.is(ops::add)) entry["input_multipliers"] = layer.get<InputMultipliers>().values;
     entry["stage"] = {{"bias", stage.bias},
                       {"multiplier", stage.multiplier},
                       {"negative_multiplier", stage.negative_multiplier},
@@ -90,9 +96,9 @@ Json describe_for_driver(const Model& model) {
                       {"activation_place", name_of(stage.activation_place)},
                       {"rounding", name_of(stage.rounding)},
                       {"overflow", name_of(stage.overflow)},
-                      {"signed", stage.type.is_signed},
-                      {"zero_point", stage.type.zero_point},
-                      {"table", stage.table}};
+                      {"signed", stage.format.is_signed},
+                      {"zero_point", stage.format.zero_point},
+                      {"table", stage.table.values()}};
   }
   for (const Head& head : model.heads) {
     json["heads"].push_back({{"layer", head.layer},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "goldvec/golden/report/table.hpp"
+#include "goldvec/golden/support/table.hpp"
 
 namespace goldvec {
 

@@ -1,7 +1,7 @@
 #include "goldvec/golden/detect/detect.hpp"
 
+#include "goldvec/sim/decode/draw.hpp"
 #include "goldvec/sim/engine/engine.hpp"
-#include "goldvec/sim/image/draw.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
@@ -37,7 +37,7 @@ std::vector<PictureDetections> detect(const Model& model, std::span<const fs::pa
   parallel_for(picked.size(), [&](size_t slot) {
     const size_t i = picked[slot];
     Image image = read_image(files[i]);
-    results[slot] = {files[i], decoder.decode(engine.run(preprocess(model, image)), shape_of(image))};
+    results[slot] = {files[i], decoder.decode(engine.run(list_of(preprocess(model, image))), shape_of(image))};
     progress.step();
     if (drawings.empty()) return;
     draw_detections(model, results[slot].detections, image);

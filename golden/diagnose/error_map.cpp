@@ -1,6 +1,7 @@
 #include "goldvec/golden/diagnose/error_map.hpp"
 
 #include <cstring>
+#include <numeric>
 
 #include "goldvec/golden/diagnose/evidence.hpp"
 
@@ -28,13 +29,11 @@ std::string describe_axis(std::string_view name, std::span<const int64_t> counts
   return fmt::format("{}: {} of {} ({}){}", name, wrong, counts.size(), ranges_of(counts), tile_pattern(counts));
 }
 
-}  // namespace
-
 template <class T>
-ErrorMap map_errors(const Hwc<T>& expected, const Hwc<T>& actual, ByteType type) {
-  using Difference = std::conditional_t<sizeof(T) == 1, int, int64_t>;
+ErrorMap map_errors_of(const Tensor& expected, const Tensor& actual) {
+  using Difference = std::conditional_t<sizeof(T) <= 2, int, int64_t>;
   ErrorMap errors;
-  const Shape shape = errors.shape = shape_of(expected);
+  const Shape shape = errors.shape = expected.shape();
   errors.by_channel.resize(shape.channels);
   errors.by_row.resize(shape.height);
   errors.by_column.resize(shape.width);
@@ -42,8 +41,8 @@ ErrorMap map_errors(const Hwc<T>& expected, const Hwc<T>& actual, ByteType type)
   errors.heat = make_tensor<int32_t>(heat);
   errors.heat.fill(0);
   for_each_position({shape.height, shape.width, 1}, [&](Position at) {
-    const T* right = expected.data() + shape.index(at);
-    const T* got = actual.data() + shape.index(at);
+    const T* right = expected.data<T>() + shape.index(at);
+    const T* got = actual.data<T>() + shape.index(at);
     if (std::memcmp(right, got, shape.channels * sizeof(T)) == 0) return;
     const int first = static_cast<int>(std::mismatch(right, right + shape.channels, got).first - right);
     if (!errors.first || first < errors.first->channel) errors.first = {at.y, at.x, first};
@@ -52,11 +51,15 @@ ErrorMap map_errors(const Hwc<T>& expected, const Hwc<T>& actual, ByteType type)
     auto largest = static_cast<Difference>(errors.largest);
     int64_t* __restrict by_channel = errors.by_channel.data();
     for (int c = 0; c < shape.channels; ++c) {
-      const Difference difference = Difference{number_of(got[c], type)} - number_of(right[c], type);
-      wrong += difference != 0 ? 1 : 0;
-      too_high += difference > 0 ? 1 : 0;
-      by_channel[c] += difference != 0 ? 1 : 0;
-      largest = std::max(largest, std::abs(difference));
+      wrong += got[c] != right[c] ? 1 : 0;
+      too_high += got[c] > right[c] ? 1 : 0;
+      by_channel[c] += got[c] != right[c] ? 1 : 0;
+      // A difference of 64-bit values may not fit, and is then the largest there is.
+      using Distance = std::make_unsigned_t<Difference>;
+      const Distance distance =
+          static_cast<Distance>(std::max(got[c], right[c])) - static_cast<Distance>(std::min(got[c], right[c]));
+      largest = std::max(largest,
+                         static_cast<Difference>(std::min<Distance>(distance, std::numeric_limits<Difference>::max())));
     }
     errors.count += wrong;
     errors.too_high += too_high;
@@ -69,8 +72,22 @@ ErrorMap map_errors(const Hwc<T>& expected, const Hwc<T>& actual, ByteType type)
   return errors;
 }
 
-template ErrorMap map_errors(const Tensor&, const Tensor&, ByteType);
-template ErrorMap map_errors(const Accumulators&, const Accumulators&, ByteType);
+}  // namespace
+
+ErrorMap map_errors(const Tensor& expected, const Tensor& actual) {
+  return visit_storage(expected.storage(), [&]<class T>(T) { return map_errors_of<T>(expected, actual); });
+}
+
+size_t first_difference(const Tensor& a, const Tensor& b, size_t first, size_t end) {
+  const int8_t* byte = std::mismatch(a.address(first), a.address(end), b.address(first)).first;
+  return (byte - a.data()) / a.storage().bytes;
+}
+
+int64_t count_differences(const Tensor& a, const Tensor& b) {
+  return a.visit([&]<class T>(std::span<const T> values) {
+    return std::inner_product(values.begin(), values.end(), b.data<T>(), int64_t{0}, std::plus{}, std::not_equal_to{});
+  });
+}
 
 std::string ranges_of(std::span<const int64_t> counts) {
   constexpr size_t kMostRanges = 6;

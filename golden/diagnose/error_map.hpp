@@ -24,8 +24,13 @@ struct ErrorMap {
 };
 
 /// For outputs or sums.
-template <class T>
-ErrorMap map_errors(const Hwc<T>& expected, const Hwc<T>& actual, ByteType type);
+ErrorMap map_errors(const Tensor& expected, const Tensor& actual);
+
+/// The first index from `first` on at which two tensors of one storage differ; `end` if they do not before it.
+size_t first_difference(const Tensor& a, const Tensor& b, size_t first, size_t end);
+
+/// How many elements of two such tensors differ.
+int64_t count_differences(const Tensor& a, const Tensor& b);
 
 /// The indices whose count is not 0, as in "0-3, 7".
 std::string ranges_of(std::span<const int64_t> counts);

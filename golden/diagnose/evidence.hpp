@@ -7,7 +7,6 @@
 namespace goldvec {
 
 /// What an output buffer may have held before.
-template <class T>
 struct Leftover {
   /// Of the last case; of the layer before, and the one before that, as two alternating buffers would leave; and of the
   /// first case.
@@ -15,23 +14,22 @@ struct Leftover {
   static constexpr int kOfFirstCase = 3;
 
   std::string origin{};
-  Hwc<T> tensor{};  ///< empty if there is none of this kind
+  Tensor tensor{};  ///< empty if there is none of this kind
 };
 
-/// What a device did with one input of one layer. `T` is int8_t for its outputs, and int32_t for its sums.
-template <class T>
+/// What a device did with one input of one layer.
 struct Evidence {
   std::vector<Tensor> inputs;
-  Hwc<T> expected;  ///< for those inputs
-  Hwc<T> actual;
+  Tensor expected;  ///< for those inputs
+  Tensor actual;
   Image pixels{};  ///< the case's picture, for layers that read it
 
   /// The values as they came, and the layout that they were said to have.
-  std::vector<T> stream{};
+  IntegerArray stream{};
   Layout layout{};
   /// What the output held before the device ran, if that is known.
-  Hwc<T> prefill{};
-  std::function<Leftover<T>(int kind)> leftover{};
+  Tensor prefill{};
+  std::function<Leftover(int kind)> leftover{};
 
   Inputs input_pointers() const {
     Inputs pointers;
@@ -43,21 +41,17 @@ struct Evidence {
 struct Cause {
   std::string id;  ///< two faults at once are joined by '+'
   std::string fix;
-  std::optional<Behaviour> behaviour{};  ///< if it can be replayed
+  std::function<void(Behaviour&)> apply{};  ///< if it can be replayed
 
   bool operator==(const Cause& other) const { return id == other.id; }
 };
 
 /// A cause that fits one case, and may fit the others.
-template <class T>
 struct Suspect {
   Cause cause;
   /// Whether it gives what the device gave, right or wrong. A cause with a behaviour is replayed instead.
-  std::function<bool(const Evidence<T>&)> fits{};
+  std::function<bool(const Evidence&)> fits{};
+  std::optional<Behaviour> behaviour{};
 };
-
-/// The number that an element stands for.
-inline int32_t number_of(int8_t byte, ByteType type) { return type.value(byte); }
-inline int32_t number_of(int32_t sum, ByteType) { return sum; }
 
 }  // namespace goldvec

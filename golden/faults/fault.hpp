@@ -2,16 +2,9 @@
 
 #include <functional>
 
-#include "goldvec/golden/faults/stage_rule.hpp"
-#include "goldvec/golden/faults/sum_rule.hpp"
+#include "goldvec/golden/faults/behaviour.hpp"
 
 namespace goldvec {
-
-/// How some hardware computes a layer.
-struct Behaviour {
-  SumRule sums;
-  StageRule stage;
-};
 
 /// A mistake that can be replayed. Faults that are built in several slightly different ways share an id.
 struct Fault {
@@ -31,13 +24,15 @@ struct Fault {
   std::string harmless{};
   /// The options of `quantize` that give a model which this hardware matches. Empty if there are none.
   std::vector<std::string> options{};
+  /// Whether it must be applied after any other fault that it is paired with.
+  bool applies_last = false;
 
   /// The fix, with those options as another way.
   std::string advice() const;
 
   std::string_view family() const { return std::string_view(id).substr(0, id.find(':')); }
-  Behaviour behaviour() const {
-    Behaviour result;
+  Behaviour behaviour(const Layer& layer) const {
+    Behaviour result(layer);
     apply(result);
     return result;
   }
@@ -59,6 +54,7 @@ struct FaultList {
 };
 
 void add_stage_faults(FaultList& list);
+void add_accumulator_faults(FaultList& list);
 void add_operand_faults(FaultList& list);
 void add_geometry_faults(FaultList& list);
 
@@ -66,22 +62,22 @@ void add_geometry_faults(FaultList& list);
 std::vector<Fault> faults_of(const Model& model, const Layer& layer);
 
 /// Leaky slopes that hardware uses, as a numerator and a shift.
-inline constexpr std::array<std::pair<int32_t, int>, 13> kCommonSlopes{{{0, 0},
-                                                                        {1, 0},
-                                                                        {1, 3},
-                                                                        {1, 2},
-                                                                        {1, 4},
-                                                                        {3, 5},
-                                                                        {7, 6},
-                                                                        {13, 7},
-                                                                        {25, 8},
-                                                                        {51, 9},
-                                                                        {205, 11},
-                                                                        {819, 13},
-                                                                        {3277, 15}}};
+inline constexpr std::array<Factor, 13> kCommonSlopes{{{0, 0},
+                                                       {1, 0},
+                                                       {1, 3},
+                                                       {1, 2},
+                                                       {1, 4},
+                                                       {3, 5},
+                                                       {7, 6},
+                                                       {13, 7},
+                                                       {25, 8},
+                                                       {51, 9},
+                                                       {205, 11},
+                                                       {819, 13},
+                                                       {3277, 15}}};
 
-inline std::string slope_name(int32_t numerator, int bits) {
-  return bits == 0 ? std::to_string(numerator) : fmt::format("{}/{}", numerator, 1 << bits);
+inline std::string slope_name(Factor slope) {
+  return slope.shift == 0 ? std::to_string(slope.multiplier) : fmt::format("{}/{}", slope.multiplier, 1 << slope.shift);
 }
 
 /// Whether any window of the layer reaches past its input.

@@ -7,23 +7,32 @@
 namespace goldvec {
 namespace {
 
+/// Every value that fits a byte, and a few at the input's limits and near its zero point.
+std::set<int64_t> likely_padding(const NumberFormat& format) {
+  std::set<int64_t> values{format.lowest(),       format.highest(),      format.highest() / 2 + 1,
+                           format.zero_point - 1, format.zero_point + 1, -format.zero_point};
+  for (int value = -128; value < 256; ++value) values.insert(value);
+  std::erase_if(values, [&](int64_t value) { return !format.holds(value); });
+  return values;
+}
+
 void add_padding_faults(FaultList& list) {
   const Layer& layer = list.layer;
   const Window& window = layer.window;
   const Shape input = list.model.input_shapes(layer)[0];
-  const ByteType type = list.model.input_types(layer)[0];
+  const NumberFormat type = list.model.input_formats(layer)[0];
   const bool pools = layer.is(ops::maxpool);
-  const int right_value = pools ? type.lowest() : type.zero_point;
+  const int64_t right_value = pools ? type.lowest() : type.zero_point;
   const std::string_view unpadded = because(!reads_padding(layer, input), "no window reaches the padding");
   const std::string fix =
       fmt::format("pad with {}, the input's {}", right_value, pools ? "lowest value" : "zero point");
-  for (int value = type.lowest(); value <= type.highest(); ++value) {
+  for (const int64_t value : likely_padding(type)) {
     if (value != 0 && (value == right_value || !unpadded.empty())) continue;
     Fault& fault = list.add(
         fmt::format("padding:value:{}", value), fmt::format("The hardware pads with {}; {}.", value, fix),
         [=](Behaviour& b) {
-          b.sums.border = SumRule::Border::byte;
-          b.sums.border_byte = static_cast<int8_t>(value);
+          b.sums.border = SumRule::Border::value;
+          b.sums.border_value = value;
         },
         value == right_value ? "0 is the right value" : unpadded);
     fault.counted = value == 0;
@@ -84,7 +93,7 @@ void add_weight_order_faults(FaultList& list) {
   const auto essential = [&](std::string_view order) {
     std::string letters(order);
     std::erase_if(letters,
-                  [&](char axis) { return list.layer.weights.values.shape(std::string_view("ohwi").find(axis)) == 1; });
+                  [&](char axis) { return weights_of(list.layer).sides.at(std::string_view("ohwi").find(axis)) == 1; });
     return letters;
   };
   std::set<std::pair<std::string, std::string>> seen;

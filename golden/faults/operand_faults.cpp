@@ -8,15 +8,15 @@ namespace goldvec {
 namespace {
 
 void add_picture_faults(FaultList& list) {
-  if (list.model.input().shape.channels == 3) {
+  const int channels = list.model.layers[0].shape.channels;
+  if (channels == 3) {
     list.add("input:bgr",
-             list.model.intake.bgr ? "The hardware's picture is RGB; feed it BGR."
-                                   : "The hardware's picture is BGR; feed it RGB.",
+             list.model.intakes[0].bgr ? "The hardware's picture is RGB; feed it BGR."
+                                       : "The hardware's picture is BGR; feed it RGB.",
              [](Behaviour& b) { b.sums.input = SumRule::Input::reversed_channels; })
         .search = Fault::Search::alone;
   }
   const bool letterboxes = list.model.resize == Resize::letterbox;
-  const int channels = list.model.input().shape.channels;
   const std::string_view other = letterboxes ? "stretch" : "letterbox";
   Fault& fault = list.add(
       fmt::format("input:{}", other),
@@ -30,11 +30,10 @@ void add_picture_faults(FaultList& list) {
 /// Whether two adjacent products of unsigned bytes and these weights can leave 16 bits.
 bool pairs_can_saturate(const Weights& weights) {
   for (int filter = 0; filter < std::ssize(weights.zero_points); ++filter) {
-    const ByteType type = weights.type(filter);
-    const std::span<const int8_t> bytes = weights.filter(filter);
-    for (size_t k = 0; k < bytes.size(); k += 2) {
-      const int first = type.centred(bytes[k]);
-      const int second = k + 1 < bytes.size() ? type.centred(bytes[k + 1]) : 0;
+    const std::vector<int64_t> centred = weights.centred(filter);
+    for (size_t k = 0; k < centred.size(); k += 2) {
+      const int64_t first = centred[k];
+      const int64_t second = k + 1 < centred.size() ? centred[k + 1] : 0;
       if (std::max({std::abs(first), std::abs(second), std::abs(first + second)}) > 128) return true;
     }
   }
@@ -42,14 +41,16 @@ bool pairs_can_saturate(const Weights& weights) {
 }
 
 void add_weight_faults(FaultList& list) {
-  const Weights& weights = list.layer.weights;
-  const auto is_negative = [](int8_t byte) { return byte < 0; };
+  const Weights& weights = weights_of(list.layer);
+  const NumberFormat without_top_bit{weights.bits};
+  const Bound plain{0, without_top_bit.highest()};
   list.add(
       weights.is_signed ? "unsigned:weights" : "signed:weights",
       "The hardware reads the weights with the wrong signedness; check their type (plain char is unsigned on Arm).",
       [](Behaviour& b) { b.sums.flips_weight_sign = true; },
-      because(std::none_of(weights.values.data(), weights.values.data() + weights.values.size(), is_negative),
-              "no weight has its top bit set"));
+      because(plain.holds(weights.values.range()), "no weight has its top bit set"));
+  const bool has_bytes = weights.bits <= 8 && list.model.input_formats(list.layer)[0].bits == 8;
+  if (!has_bytes || !list.layer.accumulator.is_exact()) return;
   const auto pairs = [](SumRule::Adder adder, bool by_channel) {
     return [=](Behaviour& b) {
       b.sums.adder = adder;
@@ -66,7 +67,7 @@ void add_weight_faults(FaultList& list) {
 }
 
 void add_dropped_channels(FaultList& list) {
-  const int channels = list.layer.weights.group_channels();
+  const int channels = weights_of(list.layer).group_channels();
   const auto drop = [](int first, int end) {
     return [=](Behaviour& b) {
       b.sums.first_dropped = first;
@@ -100,17 +101,17 @@ void add_dropped_channels(FaultList& list) {
 void add_operand_faults(FaultList& list) {
   const Layer& layer = list.layer;
   const bool windowed = layer.is(ops::conv) || layer.is(ops::maxpool);
-  if (layer.is(ops::input) || (windowed && layer.inputs[0] == 0)) add_picture_faults(list);
+  if (layer.name == list.model.layers[0].name || (windowed && layer.inputs[0] == 0)) add_picture_faults(list);
   if (!layer.op->accumulates() && !windowed) return;
-  const std::vector<ByteType> types = list.model.input_types(layer);
-  // The padding may hold the zero point's byte, which is then misread like any other.
+  const std::vector<NumberFormat> types = list.model.input_formats(layer);
+  // The padding may hold the zero point's bits, which is then misread like any other.
   const auto add_with_padding = [&](std::string id, std::string fix, bool SumRule::*flag, std::string_view harmless) {
     list.add(
         std::move(id), std::move(fix), [=](Behaviour& b) { b.sums.*flag = true; }, harmless);
-    list.add_variant([=, byte = layer.is(ops::maxpool) ? types[0].lowest() : types[0].zero_point](Behaviour& b) {
+    list.add_variant([=, padding = layer.is(ops::maxpool) ? types[0].lowest() : types[0].zero_point](Behaviour& b) {
       b.sums.*flag = true;
-      b.sums.border = SumRule::Border::byte;
-      b.sums.border_byte = static_cast<int8_t>(byte);
+      b.sums.border = SumRule::Border::value;
+      b.sums.border_value = padding;
     });
   };
   add_with_padding(
@@ -119,11 +120,12 @@ void add_operand_faults(FaultList& list) {
       &SumRule::flips_input_sign,
       because(layer.is(ops::maxpool) && layer.window.taps() == 1, "a window of one cell compares nothing"));
   if (layer.is(ops::maxpool)) return;
-  add_with_padding("zero_point:input",
-                   "The hardware does not take the zero point off the input; subtract it, or fold it into the bias.",
-                   &SumRule::drops_zero_point,
-                   because(std::all_of(types.begin(), types.end(), [](ByteType type) { return type.zero_point == 0; }),
-                           "the input's zero point is 0"));
+  add_with_padding(
+      "zero_point:input",
+      "The hardware does not take the zero point off the input; subtract it, or fold it into the bias.",
+      &SumRule::drops_zero_point,
+      because(std::all_of(types.begin(), types.end(), [](const NumberFormat& type) { return type.zero_point == 0; }),
+              "the input's zero point is 0"));
   if (!layer.is(ops::conv)) return;
   add_weight_faults(list);
   add_dropped_channels(list);

@@ -5,6 +5,9 @@
 
 namespace goldvec {
 
+/// Which of a layer's values a device shows.
+enum class Shown { outputs, sums };
+
 /// Computes one layer on one input as hardware with some behaviour would. It remembers sums, since most faults share
 /// them, so one thread at a time may use it. Keeps references to its arguments.
 class Replay {
@@ -14,26 +17,22 @@ class Replay {
   Replay(const Replay&) = delete;
   Replay& operator=(const Replay&) = delete;
 
-  /// The byte at `index` of the output.
-  int8_t at(const Behaviour& behaviour, size_t index);
+  /// The element at `index`: an output, or with Shown::sums a sum as the behaviour's register holds it.
+  int64_t at(const Behaviour& behaviour, size_t index, Shown part = Shown::outputs);
 
-  /// Up to `limit` indices at which the output differs from `other`; none only if it is the same everywhere.
-  std::vector<size_t> differences(const Behaviour& behaviour, const Tensor& other, size_t limit);
+  /// Up to `limit` indices at which the elements differ from `other`; none only if they are the same everywhere.
+  std::vector<size_t> differences(const Behaviour& behaviour, const Tensor& other, size_t limit,
+                                  Shown part = Shown::outputs);
 
-  /// Those two for the accumulators, as a register of the behaviour's width holds them.
-  int32_t sum_at(const Behaviour& behaviour, size_t index);
-  std::vector<size_t> differences(const Behaviour& behaviour, const Accumulators& other, size_t limit);
-
-  /// Accumulators, or the values moved.
-  const Accumulators& sums(const SumRule& rule = {});
+  /// The sums, or the values moved.
+  const Tensor& sums(const SumRule& rule = {});
 
  private:
-  int32_t sampled_sum(const SumRule& rule, size_t index);
-  int32_t held_sum(const StageRule& rule, size_t index, int32_t sum) const;
+  int64_t sampled_sum(const SumRule& rule, size_t index);
 
   struct Known {
     SumRule rule;
-    std::vector<std::pair<size_t, int32_t>> samples{};
+    std::vector<std::pair<size_t, int64_t>> samples{};
   };
 
   const Model& model_;
@@ -41,8 +40,8 @@ class Replay {
   Inputs inputs_;
   Tensor resized_otherwise_;
   Stimulus stimulus_;
-  Accumulators right_sums_;
-  std::optional<std::pair<SumRule, Accumulators>> last_sums_;
+  Tensor right_sums_;
+  std::optional<std::pair<SumRule, Tensor>> last_sums_;
   Known sampled_;
 };
 

@@ -12,16 +12,15 @@ int64_t StreamFault::slot(const Slots& slots, Shape shape, Position at) const {
   return static_cast<int64_t>(slots.of(pixel, at.channel) ^ (reversed_lanes - 1)) + offset;
 }
 
-template <class T>
-bool StreamFault::turns(const Hwc<T>& expected, std::span<const T> stream) const {
-  const Shape shape = shape_of(expected);
+bool StreamFault::turns(const Tensor& expected, const IntegerArray& stream) const {
+  const Shape shape = expected.shape();
   const Slots slots(layout, shape);
   const auto size = static_cast<int64_t>(slots.count());
   if (std::ssize(stream) != size && std::ssize(stream) != round_up<int64_t>(size, reversed_lanes) + offset)
     return false;
   const auto agrees = [&](Position at) {
     const int64_t place = slot(slots, shape, at);
-    return place < 0 || place >= std::ssize(stream) || stream[place] == expected.data()[shape.index(at)];
+    return place < 0 || place >= std::ssize(stream) || stream[place] == expected.at(at);
   };
   // Scattered samples reject nearly every candidate at once.
   for (uint64_t i = 1; i <= 64; ++i) {
@@ -31,9 +30,6 @@ bool StreamFault::turns(const Hwc<T>& expected, std::span<const T> stream) const
   for_each_position(shape, [&](Position at) { all = all && agrees(at); });
   return all;
 }
-
-template bool StreamFault::turns(const Tensor&, std::span<const int8_t>) const;
-template bool StreamFault::turns(const Accumulators&, std::span<const int32_t>) const;
 
 std::vector<StreamFault> stream_faults(const Layout& layout, Shape shape, int element_bytes) {
   std::vector<StreamFault> faults;

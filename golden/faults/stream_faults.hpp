@@ -4,7 +4,7 @@
 
 namespace goldvec {
 
-/// A fault that puts the right bytes in the wrong places of the output stream.
+/// A fault that puts the right values in the wrong places of the output stream.
 struct StreamFault {
   std::string id;
   std::string fix;
@@ -18,8 +18,7 @@ struct StreamFault {
   int64_t slot(const Slots& slots, Shape shape, Position at) const;
 
   /// Whether a stream with this fault could be `stream`.
-  template <class T>
-  bool turns(const Hwc<T>& expected, std::span<const T> stream) const;
+  bool turns(const Tensor& expected, const IntegerArray& stream) const;
 };
 
 /// For a stream that should be in `layout`.

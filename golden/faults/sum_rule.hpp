@@ -2,14 +2,14 @@
 
 #include <optional>
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 
 /// Ways in which hardware may gather and add other values than the model does. The default departs in none.
 struct SumRule {
   enum class Input { as_given, reversed_channels, other_resize, chw_read_as_hwc, hwc_read_as_chw, reversed_order };
-  enum class Border { as_given, byte, edge, reflect };
+  enum class Border { as_given, value, edge, reflect };
   enum class Reorg { as_given, phases_first, channels_first };
   enum class Adder {
     exact,
@@ -23,7 +23,7 @@ struct SumRule {
   bool flips_weight_sign = false;
   bool drops_zero_point = false;
   Border border = Border::as_given;
-  int8_t border_byte = 0;
+  int64_t border_value = 0;
   std::optional<Window> window{};
   bool flips_rows = false;
   bool flips_columns = false;
@@ -36,7 +36,9 @@ struct SumRule {
   Adder adder = Adder::exact;
   int adder_bits = 0;
   bool adder_starts_at_bias = false;
-  bool adds_by_channel = false;  ///< in (channel, row, column) order, not (row, column, channel)
+  bool adds_by_channel = false;              ///< in (channel, row, column) order, not (row, column, channel)
+  std::optional<Accumulator> accumulator{};  ///< in place of the layer's own
+  bool shifts_after_adding = false;          ///< where each product should be shifted
   Reorg reorg = Reorg::as_given;
 
   bool operator==(const SumRule&) const = default;
@@ -53,23 +55,33 @@ class FaultySums {
  public:
   FaultySums(const Layer& layer, const Stimulus& stimulus, const SumRule& rule);
 
-  int32_t at(Position position) const;
-  Accumulators all() const;
+  int64_t at(Position position) const;
+  Tensor all() const;
 
   /// A convolution's weights as the hardware sees them, less their zero point, in the order that it adds them.
-  std::vector<int16_t> filter(int index) const;
+  template <class Value = int64_t>
+  std::vector<Value> filter(int index) const;
 
  private:
-  int cell(int y, int x, int channel) const;
-  int32_t moved(Position position) const;
+  int64_t cell(int y, int x, int channel) const;
+  int64_t moved(Position position) const;
   /// Writes the window's values `step` apart, in the order of filter().
-  void gather(Position output, int16_t* values, size_t step) const;
+  template <class Value>
+  void gather(Position output, Value* values, size_t step) const;
   size_t term_index(size_t tap, size_t channel) const;
+
+  /// Bytes that are summed exactly in 32 bits have vector loops of their own.
+  bool sums_bytes() const;
   template <size_t kWidth>
-  void add_products(int filter_index, std::span<const int16_t> weights, const int16_t* windows, int32_t* sums) const;
+  void add_byte_products(int filter_index, std::span<const int16_t> weights, const int16_t* windows,
+                         int32_t* sums) const;
+  Tensor all_byte_sums() const;
+  int64_t add_products(int filter_index, std::span<const int64_t> weights, std::span<const int64_t> window) const;
+  Tensor all_wide_sums() const;
 
   const Layer& layer_;
   const SumRule& rule_;
+  Accumulator accumulator_;
   Window window_;
   std::vector<Operand> operands_;
 };

@@ -14,7 +14,7 @@ namespace {
 class Canvas {
  public:
   Canvas(const Model& model, const Layer& layer, Activations& tensors)
-      : layer_(layer), tensors_(tensors), shapes_(model.input_shapes(layer)), types_(model.input_types(layer)) {
+      : layer_(layer), tensors_(tensors), shapes_(model.input_shapes(layer)), formats_(model.input_formats(layer)) {
     taken_.resize(shapes_[0].size());
   }
 
@@ -28,22 +28,24 @@ class Canvas {
   /// Solves the terms from `kept` on for one of `ranges`, leaving those before as they are.
   bool place(std::span<const Term> terms, size_t kept, std::span<const Bound> ranges) {
     int64_t fixed = 0;
-    for (const Term& term : terms.first(kept)) fixed += int64_t{term.weight} * types_[term.input].centred(cell(term));
-    const auto bytes =
-        WindowSolver({terms.begin() + static_cast<ptrdiff_t>(kept), terms.end()}, types_, fixed).solve(ranges);
-    if (!bytes) return false;
-    for (const auto& [term, byte] : *bytes) cell(term) = byte;
+    for (const Term& term : terms.first(kept))
+      fixed += term.weight * (input_of(term).at(term.at) - formats_[term.input].zero_point);
+    const auto values =
+        WindowSolver(layer_, {terms.begin() + static_cast<ptrdiff_t>(kept), terms.end()}, formats_, fixed)
+            .solve(ranges);
+    if (!values) return false;
+    for (const auto& [term, value] : *values) input_of(term).put(term.at, value);
     for (const Term& term : terms) taken_[shapes_[0].index(term.at)] = true;
     return true;
   }
 
  private:
-  int8_t& cell(const Term& term) { return tensors_[layer_.inputs[term.input]](term.at.y, term.at.x, term.at.channel); }
+  Tensor& input_of(const Term& term) { return tensors_[layer_.inputs[term.input]]; }
 
   const Layer& layer_;
   Activations& tensors_;
   std::vector<Shape> shapes_;
-  std::vector<ByteType> types_;
+  std::vector<NumberFormat> formats_;
   std::vector<bool> taken_;
 };
 
@@ -58,6 +60,11 @@ class Director {
     // Each round closes a goal, or is the last.
     while (solve_goals()) {
     }
+    // A narrow accumulator's sums can only be aimed at, so fresh tries may hit what the last ones missed.
+    for (int round = 0; round < kRounds && !layer_.accumulator.is_exact(); ++round) {
+      offer(noise("noise near the zero point", 1 << round % 6));
+      solve_goals();
+    }
     for (const SumRule& rule : cover_.open_sum_rules()) {
       if (rule.adder == SumRule::Adder::unsigned_pairs) saturate_a_pair(rule);
     }
@@ -68,30 +75,36 @@ class Director {
   }
 
  private:
-  /// `value(type)` gives each input byte.
+  static constexpr int kWholeRange = 255;
+
+  /// `value(type)` gives each input value.
   template <class Value>
   Case filled(const char* aim, Value value) {
     Case item;
     item.source = aim;
     item.tensors.resize(model_.size());
     for (const int source : layer_.inputs) {
-      const ByteType type = model_.layers[source].quantization;
-      item.tensors[source] = make_tensor(model_.layers[source].shape);
-      for (int8_t& byte : elements(item.tensors[source]))
-        byte = static_cast<int8_t>(std::clamp(value(type), type.lowest(), type.highest()));
+      const NumberFormat type = model_.layers[source].quantization;
+      Tensor& tensor = item.tensors[source] = Tensor(model_.layers[source].shape, type.storage());
+      for (size_t i = 0; i < tensor.size(); ++i) tensor.set(i, std::clamp(value(type), type.lowest(), type.highest()));
     }
     return item;
   }
 
+  /// `reach` is how far from the zero point a byte goes. Other widths go as far in proportion.
   Case noise(const char* aim, int reach) {
-    return filled(aim, [&](ByteType type) {
-      return random_.between(std::max(type.lowest(), type.zero_point - reach),
-                             std::min(type.highest(), type.zero_point + reach));
+    return filled(aim, [&](const NumberFormat& type) {
+      if (reach == kWholeRange) return random_.between(type.lowest(), type.highest());
+      const int64_t steps = type.bits >= 8 ? int64_t{reach} << (type.bits - 8) : ceil_div(reach, 1 << (8 - type.bits));
+      const int64_t centre = std::clamp(type.zero_point, type.lowest(), type.highest());
+      return random_.between(centre - std::min(steps, Bound{type.lowest() - centre, 0}.magnitude()),
+                             centre + std::min(steps, type.highest() - centre));
     });
   }
 
   Case extremes(const char* aim, int lowest_one_in) {
-    return filled(aim, [&](ByteType type) { return random_.one_in(lowest_one_in) ? type.lowest() : type.highest(); });
+    return filled(
+        aim, [&](const NumberFormat& type) { return random_.one_in(lowest_one_in) ? type.lowest() : type.highest(); });
   }
 
   bool offer(Case item) {
@@ -104,13 +117,13 @@ class Director {
   }
 
   void try_patterns() {
-    offer(noise("noise over the whole range", 255));
+    offer(noise("noise over the whole range", kWholeRange));
     offer(noise("noise near the zero point", 24));
     offer(extremes("both ends of the range", 2));
-    offer(filled("rare peaks", [&](ByteType type) {
+    offer(filled("rare peaks", [&](const NumberFormat& type) {
       return random_.one_in(2 * layer_.window.taps()) ? random_.between(type.lowest(), type.highest()) : type.lowest();
     }));
-    const Shape input = model_.input().shape;
+    const Shape input = model_.layers[0].shape;
     if (layer_.inputs != std::vector{0} || (input.channels != 1 && input.channels != 3)) return;
     // Only a picture of another shape than the input tells letterbox from stretch.
     const FloatTensor shades = synthetic_input({input.height / 2 + 1, input.width + 1, 3}, 0);
@@ -118,7 +131,7 @@ class Director {
     item.pixels = make_tensor<uint8_t>(shape_of(shades));
     std::transform(shades.data(), shades.data() + shades.size(), item.pixels.data(),
                    [](float shade) { return static_cast<uint8_t>(255 * shade); });
-    item.tensors[0] = preprocess(model_, item.pixels);
+    item.tensors[0] = quantize_input(fit_image(item.pixels, model_), model_);
     offer(std::move(item));
   }
 
@@ -146,7 +159,7 @@ class Director {
 
   /// Tries every pair that can saturate, in every kind of window, until one shows.
   void saturate_a_pair(const SumRule& rule) {
-    Case item = filled("a saturated pair of products, at the edge of a step", std::mem_fn(&ByteType::lowest));
+    Case item = filled("a saturated pair of products, at the edge of a step", std::mem_fn(&NumberFormat::lowest));
     PairSaturator saturator(model_, layer_, rule, item.tensors[layer_.inputs[0]]);
     const std::vector<SaturatingPair> pairs = visible_saturating_pairs(model_, layer_);
     const auto shows = [&](const SaturatingPair& pair) { return saturator.show(pair); };
@@ -158,23 +171,24 @@ class Director {
   void expose(const SumRule& rule) {
     Case item = extremes("sums solved to the edge of a step", random_.pick(std::array{2, 8}));
     const Inputs inputs = inputs_of(layer_, item.tensors);
-    const Accumulators right = engine::accumulate(model_, layer_, inputs);
-    const Accumulators faulty = FaultySums(layer_, {reference::operands(model_, layer_, inputs)}, rule).all();
+    const Tensor right = engine::accumulate(model_, layer_, inputs);
+    const Tensor faulty = FaultySums(layer_, {reference::operands(model_, layer_, inputs)}, rule).all();
     const std::vector<Bound> bounds = accumulator_bounds(model_, layer_);
     Canvas canvas(model_, layer_, item.tensors);
+    const Behaviour correct(layer_);
     const size_t start = random_.between(0, static_cast<int>(right.size()) - 1);
     for (size_t step = 0, tries = 0; step < right.size() && tries < 200; ++step) {
       const size_t i = (start + step) % right.size();
       const Position at = layer_.shape.position(i);
-      auto terms = right.flat(i) != faulty.flat(i) ? canvas.free_terms(at) : std::nullopt;
+      auto terms = right[i] != faulty[i] ? canvas.free_terms(at) : std::nullopt;
       if (!terms || terms->empty()) continue;
       ++tries;
       const int count = static_cast<int>(terms->size());
       std::rotate(terms->begin(), terms->begin() + random_.between(0, count - 1), terms->end());
-      const FaultyStage stage(layer_.stage, at.channel, {});
-      const int64_t error = int64_t{faulty.flat(i)} - right.flat(i);
+      const StepFunction stage = step_function(correct, at.channel);
+      const int64_t error = wrapping_subtract(faulty[i], right[i]);
       const SumRanges edges = differing_sums(
-          stage, [&](int64_t sum) { return stage(sum + error); }, bounds[at.channel]);
+          stage, [&](int64_t sum) { return stage(wrapping_add(sum, error)); }, bounds[at.channel]);
       canvas.place(*terms, random_.between(std::min(2, count - 1), count - 1), edges.ranges);
     }
     offer(std::move(item));

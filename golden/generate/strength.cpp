@@ -3,18 +3,44 @@
 #include <numeric>
 
 namespace goldvec {
+namespace {
+
+/// Boyer and Moore's vote: if most of the values are alike, it gives that value.
+int64_t majority_candidate(std::span<const int64_t> values) {
+  int64_t candidate = 0;
+  int64_t lead = 0;
+  for (const int64_t value : values) {
+    if (lead == 0) candidate = value;
+    lead += value == candidate ? 1 : -1;
+  }
+  return candidate;
+}
+
+}  // namespace
 
 void StrengthWatch::observe(const Case& item) {
   constexpr size_t kMostSamples = 4096;
-  for (int i = 1; i < model_.size(); ++i) {
+  for (int i = model_.input_count(); i < model_.size(); ++i) {
     if (!item.checks(i)) continue;
     Seen& seen = layers_[i];
     const Tensor& output = item.tensors[i];
     const bool is_sampled = output.size() > kMostSamples;
-    for (uint64_t k = 0; k < std::min(output.size(), kMostSamples); ++k)
-      ++seen.counts[static_cast<uint8_t>(output.flat(is_sampled ? k * 2654435761 % output.size() : k))];
-    if (seen.cases++ == 0) seen.first_output = output;
-    if (!identical(seen.first_output, output)) seen.first_output = {};
+    const size_t count = std::min(output.size(), kMostSamples);
+    for (uint64_t k = (seen.stride - seen.offered % seen.stride) % seen.stride; k < count; k += seen.stride)
+      seen.samples.push_back(output[is_sampled ? k * 2654435761 % output.size() : k]);
+    seen.offered += count;
+    if (seen.samples.size() > 4 * kMostSamples) {
+      // A stride that is a power of three keeps out of step with the usual numbers of channels.
+      for (size_t k = 0; 3 * k < seen.samples.size(); ++k) seen.samples[k] = seen.samples[3 * k];
+      seen.samples.resize(seen.samples.size() / 3);
+      seen.stride *= 3;
+    }
+    const Shape shape = model_.layers[i].shape;
+    if (seen.cases == 0) seen.first_output = output.unstacked(shape, 0);
+    seen.cases += static_cast<int64_t>(item.count);
+    for (size_t event = 0; event < item.count && !seen.first_output.empty(); ++event) {
+      if (output.unstacked(shape, event) != seen.first_output) seen.first_output = {};
+    }
   }
 }
 
@@ -23,15 +49,15 @@ std::vector<std::string> StrengthWatch::notes() const {
   constexpr int64_t kNearlyAllPercent = 95;
   std::vector<std::string> flat;
   std::vector<std::string> repeated;
-  for (int i = 1; i < model_.size(); ++i) {
+  for (int i = model_.input_count(); i < model_.size(); ++i) {
     const Layer& layer = model_.layers[i];
     const Seen& seen = layers_[i];
-    const int64_t total = std::accumulate(seen.counts.begin(), seen.counts.end(), int64_t{0});
-    const auto* commonest = std::max_element(seen.counts.begin(), seen.counts.end());
-    if (total >= kLeastValues && 100 * *commonest >= kNearlyAllPercent * total) {
-      const int value = layer.quantization.value(static_cast<int8_t>(commonest - seen.counts.begin()));
-      flat.push_back(fmt::format("{} ({}% are {})", layer.name, 100 * *commonest / total, value));
-    } else if (seen.cases > 1 && seen.first_output.size() > 0) {
+    const auto total = std::ssize(seen.samples);
+    const int64_t usual = majority_candidate(seen.samples);
+    const int64_t alike = std::count(seen.samples.begin(), seen.samples.end(), usual);
+    if (total >= kLeastValues && 100 * alike >= kNearlyAllPercent * total) {
+      flat.push_back(fmt::format("{} ({}% are {})", layer.name, 100 * alike / total, usual));
+    } else if (seen.cases > 1 && !seen.first_output.empty()) {
       repeated.push_back(layer.name);
     }
   }

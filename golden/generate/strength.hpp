@@ -14,7 +14,9 @@ class StrengthWatch {
 
  private:
   struct Seen {
-    std::array<int64_t, 256> counts{};  ///< of each byte, in a sample of the outputs
+    std::vector<int64_t> samples;  ///< of the outputs, spread over the cases
+    size_t offered = 0;
+    size_t stride = 1;  ///< one in this many is kept
     int64_t cases = 0;
     Tensor first_output;  ///< dropped once another case differs from it
   };

@@ -1,5 +1,7 @@
 #include "goldvec/golden/investigate/explain.hpp"
 
+#include <numeric>
+#include "goldvec/golden/faults/stage_edits.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 
 namespace goldvec {
@@ -9,14 +11,19 @@ namespace {
 int64_t explain_products(const Model& model, const Layer& layer, Operands operands, const ExplainOptions& options,
                          Rendering& result) {
   constexpr size_t kMostShown = 27;
-  const std::vector<Term> terms = layer.op->terms(layer, model.input_shapes(layer), options.at);
+  const std::vector<Term> terms = reference::ordered_terms(layer, model.input_shapes(layer), options.at);
   Table table({"input", ">channel", ">row", ">column", ">value", ">less zero point", ">weight", ">product", ">sum"});
   Json& products = result.json["products"] = Json::array();
-  int64_t sum = 0;
+  const Accumulator& accumulator = layer.accumulator;
+  const int64_t start =
+      accumulator.bits != 0 && accumulator.starts_at_bias ? layer.stage.first_bias(options.at.channel) : 0;
+  if (!accumulator.is_exact())
+    result.text += describe(accumulator) + (start != 0 ? fmt::format(" It starts at the bias, {}.\n", start) : "\n");
+  int64_t sum = accumulator.held(start);
   for (const Term& term : terms) {
     const Operand& operand = operands[term.input];
-    const int64_t product = int64_t{term.weight} * operand.centred(term.at);
-    sum += product;
+    const int64_t product = term.weight * operand.centred(term.at);
+    sum = accumulator.add(sum, product);
     const Json& entry = products.emplace_back(Json{{"input", model.layers[layer.inputs[term.input]].name},
                                                    {"channel", term.at.channel},
                                                    {"row", term.at.y},
@@ -33,39 +40,91 @@ int64_t explain_products(const Model& model, const Layer& layer, Operands operan
   result.text += table.text();
   if (!options.all_products && terms.size() > kMostShown)
     result.text += fmt::format("... and {} more (--all shows them)\n", terms.size() - kMostShown);
-  return sum;
+  return sum - start;
 }
 
-void explain_stage(const OutputStage& stage, int c, int64_t accumulator, Rendering& result) {
-  const StageTrace t = trace_stage(stage, c, accumulator);
-  Table table({"step", ">value", ""});
-  const auto step = [&](const char* key, const std::string& label, int64_t value, const std::string& remark = "") {
-    table.add({label, std::to_string(value), remark});
-    result.json["steps"][key] = value;
-  };
-  const std::string bias = fmt::format("+ bias {}", stage.bias[c]);
-  const bool leaks_early = stage.activation_place == Place::before && t.sum < 0;
-  const int64_t shifted = rounding_shift(t.product, t.shift, stage.rounding);
-  const bool tie =
-      rounding_shift(t.product, t.shift, Rounding::half_up) != rounding_shift(t.product, t.shift, Rounding::half_down);
-  step("accumulator", "accumulator", accumulator);
-  if (stage.bias_place == Place::before) step("biased", bias, t.sum);
-  step("product", fmt::format("x {}", leaks_early ? stage.negative_multiplier[c] : stage.multiplier[c]), t.product,
-       stage.product != Product::exact ? fmt::format("rounded as in {}", name_of(stage.product))
-       : !stage.bias_fraction.empty()  ? fmt::format("with the bias's fraction, {}",
-                                                     std::ldexp(stage.bias_fraction[c], -OutputStage::kFractionBits))
-       : leaks_early                   ? "the multiplier for negative sums"
-                                       : "");
-  step("rounded", fmt::format(">> {}, {}", t.shift, name_of(stage.rounding)), shifted,
-       fmt::format("from {:.6f}{}", std::ldexp(t.product, -t.shift), tie ? ", a tie" : ""));
-  if (stage.bias_place == Place::after) step("biased", bias, t.rounded);
-  if (stage.activation_place == Place::after && t.rounded < 0)
-    step("activated", fmt::format("x {} >> {}", stage.negative_multiplier[c], stage.negative_shift), t.activated);
-  step("with_zero_point", fmt::format("+ zero point {}", stage.type.zero_point), t.unbounded);
-  step("bounded", std::string(name_of(stage.overflow)), t.bounded, t.bounded != t.unbounded ? "it overflowed" : "");
-  if (!stage.table.empty()) step("table", table_name(stage), stage.type.value(t.byte));
-  result.text += fmt::format("\n{}", table.text());
-}
+/// Takes one channel's sum through a stage, and writes a line for each step.
+class StageExplainer {
+ public:
+  StageExplainer(const OutputStage& stage, int channel, int64_t sum, Rendering& result)
+      : stage_(stage), channel_(channel), value_(sum), json_(result.json["steps"]) {
+    add("accumulator", "accumulator", sum);
+    for (const steps::Step& step : stage.steps) {
+      const int64_t next = apply_steps({&step, 1}, channel, value_);
+      std::visit([&](const auto& own) { explain(own, next); }, step);
+      value_ = next;
+    }
+    result.text += fmt::format("\n{}", table_.text());
+  }
+
+ private:
+  void add(const std::string& key, const std::string& label, int64_t value, const std::string& remark = "") {
+    table_.add({label, std::to_string(value), remark});
+    json_[key] = value;
+  }
+
+  void add_shift(Factor factor, Rounding rule, int64_t next, bool is_tie) {
+    const double exact = std::ldexp(static_cast<double>(value_) * factor.multiplier, -factor.shift);
+    add("rounded", fmt::format(">> {}, {}", factor.shift, name_of(rule)), next,
+        fmt::format("from {:.6f}{}", exact, is_tie ? ", a tie" : ""));
+  }
+
+  void explain(const steps::Bias& step, int64_t next) {
+    add("biased", fmt::format("+ bias {}", step.values[channel_]), next);
+  }
+  void explain(const steps::Offset& step, int64_t next) { add("with_zero_point", "+ " + step.text(), next); }
+
+  std::string remark_on(const steps::Scale& step) const {
+    if (step.product != Product::exact) return fmt::format("rounded as in {}", name_of(step.product));
+    if (!step.bias_fraction.empty())
+      return fmt::format("with the bias's fraction, {}",
+                         std::ldexp(step.bias_fraction[channel_], -steps::Scale::kFractionBits));
+    return value_ < 0 && !edits::has_late_slope(stage_) ? "the multiplier for negative sums" : "";
+  }
+
+  void explain(const steps::Scale& step, int64_t next) {
+    const Factor factor = step.factor(channel_, value_);
+    const int32_t addend = step.addend(channel_, factor.multiplier);
+    const std::string label = fmt::format("x {}", factor.multiplier);
+    if (LongProduct(value_, factor.multiplier).fits_after(0)) {
+      const int early_shift = step.product == Product::gemmlowp ? std::min<int>(factor.shift, kGemmlowpBits) : 0;
+      const int64_t product = scaled(value_, {factor.multiplier, early_shift}, Rounding::half_up, step.product, addend);
+      add("product", label, product << early_shift, remark_on(step));
+    } else {
+      table_.add(
+          {label, fmt::format("{:.9g}", static_cast<double>(value_) * factor.multiplier), "it has more than 64 bits"});
+    }
+    const auto by = [&](Rounding rule) { return scaled(value_, factor, rule, step.product, addend); };
+    add_shift(factor, step.rounding, next, by(Rounding::half_up) != by(Rounding::half_down));
+  }
+
+  void explain(const steps::Round& step, int64_t next) {
+    const int shift = step.shifts[channel_];
+    add_shift({1, shift}, step.rounding, next,
+              rounding_shift(value_, shift, Rounding::half_up) != rounding_shift(value_, shift, Rounding::half_down));
+  }
+
+  void explain(const steps::Leak& step, int64_t next) {
+    const Factor slope = step.slope[channel_];
+    if (value_ < 0) add("activated", fmt::format("x {} >> {}", slope.multiplier, slope.shift), next);
+  }
+
+  void explain(const steps::Narrow& step, int64_t next) {
+    if (stage_.find<steps::Offset>() == nullptr) json_["with_zero_point"] = value_;
+    add("bounded", step.text(), next, next != value_ ? "it overflowed" : "");
+  }
+
+  template <class AnyStep>
+  void explain(const AnyStep& step, int64_t next) {
+    add(std::string(step.kName), describe(step, stage_.activation), next);
+  }
+
+  const OutputStage& stage_;
+  int channel_;
+  int64_t value_;
+  Json& json_;
+  Table table_{{"step", ">value", ""}};
+};
 
 void show_cell(const Operand& input, Position cell, Rendering& result) {
   result.text += fmt::format("  {}: {}\n", cell.text(), input.value(cell));
@@ -75,11 +134,11 @@ void show_cell(const Operand& input, Position cell, Rendering& result) {
 
 /// For the layers that are a function of a window's cells, or of a pixel's.
 void explain_cells(const Model& model, const Layer& layer, Operands operands, Position at, Rendering& result) {
-  const bool across_channels = layer.is(ops::softmax) || layer.is(ops::softmax_float32);
+  const bool across_channels = layer.op->name.starts_with("softmax");
   for (size_t i = 0; i < operands.size(); ++i) {
     result.text += fmt::format("The {} of these cells of {}:\n", layer.is(ops::maxpool) ? "largest" : layer.op->name,
                                model.layers[layer.inputs[i]].name);
-    for_each_tap(layer.window, operands[i].shape, at, [&](int, int, int y, int x) {
+    for_each_tap(layer.window, operands[i].shape(), at, [&](int, int, int y, int x) {
       for (int c = 0; c < layer.shape.channels; ++c) {
         if (across_channels || c == at.channel) show_cell(operands[i], {y, x, c}, result);
       }
@@ -91,16 +150,21 @@ void explain_move(const Model& model, const Layer& layer, Operands operands, Pos
   const ChannelSource source = layer.op->channel_source(layer, model.input_shapes(layer), at.channel);
   const Operand& input = operands[source.input];
   result.text += fmt::format("A copy of this cell of {}:\n", model.layers[layer.inputs[source.input]].name);
-  // The operator shows where it copies from when it is run on the bytes of the cells' own indices.
-  Tensor indices = make_tensor(input.shape);
+  // The operator shows where it copies from when it is run on the cells' own indices.
+  Tensor indices(input.shape(), kInt32);
+  std::iota(indices.data<int32_t>(), indices.data<int32_t>() + indices.size(), 0);
   std::vector<Operand> probes(operands.begin(), operands.end());
-  probes[source.input] = {&indices, input.shape, {false, 0}};
-  size_t origin = 0;
-  for (int shift = 0; shift < 32; shift += 8) {
-    for (size_t i = 0; i < indices.size(); ++i) indices.flat(i) = static_cast<int8_t>(i >> shift);
-    origin |= static_cast<size_t>(layer.op->element(layer, probes, at)) << shift;
-  }
-  show_cell(input, input.shape.position(origin), result);
+  probes[source.input] = {&indices, {32}};
+  show_cell(input, input.shape().position(layer.op->element(layer, probes, at)), result);
+}
+
+size_t case_to_explain(const VectorFile& vectors, int layer, const std::string& name) {
+  const auto checks_it = [&](const CaseGroup& group) { return group.checks(layer); };
+  const auto first = std::find_if(vectors.groups().begin(), vectors.groups().end(), checks_it);
+  const bool is_there =
+      name.empty() ? first != vectors.groups().end() : checks_it(vectors.group_of(vectors.find_case(name)));
+  require(is_there, "no such case checks {}", vectors.model().layers[layer].name);
+  return name.empty() ? first->cases.first : vectors.find_case(name);
 }
 
 }  // namespace
@@ -113,32 +177,27 @@ Rendering explain(const VectorFile& vectors, const ExplainOptions& options) {
   const Position at = options.at;
   require(layer.shape.contains(at.y, at.x) && at.channel >= 0 && at.channel < layer.shape.channels,
           "{} is outside {}, which is {}", at.text(), layer.name, layer.shape.text());
-  const std::vector<CaseInfo>& cases = vectors.cases();
-  const size_t case_index =
-      options.case_name.empty()
-          ? std::find_if(cases.begin(), cases.end(), [&](const CaseInfo& info) { return info.checks(index); }) -
-                cases.begin()
-          : vectors.find_case(options.case_name);
-  require(case_index < cases.size() && cases[case_index].checks(index), "no such case checks {}", layer.name);
-  const Case item = vectors.read_case(case_index, index);
+  const Case item = vectors.read_case(case_to_explain(vectors, index, options.case_name), index);
   const std::vector<Operand> operands = reference::operands(model, layer, inputs_of(layer, item.tensors));
 
   Rendering result{fmt::format("{}, case {}, {}\n\n", layer.name, item.name, at.text()),
                    {{"layer", layer.name}, {"case", item.name}}};
   if (layer.op->accumulates()) {
-    explain_stage(layer.stage, at.channel, explain_products(model, layer, operands, options, result), result);
-  } else if (layer.is(ops::maxpool) || layer.is(ops::mean) || layer.op->check != nullptr) {
+    const int64_t sum = explain_products(model, layer, operands, options, result);
+    const StageExplainer explainer(layer.stage, at.channel, sum, result);
+  } else if (layer.is(ops::maxpool) || layer.is(ops::mean) || layer.is(ops::pad) || !layer.op->moves_values()) {
     explain_cells(model, layer, operands, at, result);
   } else {
     explain_move(model, layer, operands, at, result);
   }
-  const int8_t byte = item.tensors[index](at.y, at.x, at.channel);
+  const int64_t value = item.tensors[index].at(at);
   const Quantization& type = layer.quantization;
-  require(byte == reference::output_at(layer, operands, at),
-          "the file stores {} here, which its own model does not give", type.value(byte));
-  result.json["value"] = type.value(byte);
-  result.text += fmt::format("\nStored: {} (0x{:02x}), which stands for {:.6g}\n", type.value(byte),
-                             static_cast<uint8_t>(byte), type.centred(byte) * type.scales[at.channel]);
+  require(value == reference::output_at(layer, operands, at),
+          "the file stores {} here, which its own model does not give", value);
+  result.json["value"] = value;
+  result.text +=
+      fmt::format("\nStored: {} (0x{:0{}x}), which stands for {:.6g}\n", value, value & low_bits_mask(type.bits),
+                  ceil_div(type.bits, 4), static_cast<double>(value - type.zero_point) * type.scales[at.channel]);
   return result;
 }
 

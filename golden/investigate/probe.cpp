@@ -3,8 +3,13 @@
 #include <set>
 
 #include "goldvec/golden/check/compare.hpp"
+#include "goldvec/golden/check/part_reader.hpp"
 #include "goldvec/golden/faults/replay.hpp"
+#include "goldvec/golden/faults/stage_edits.hpp"
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
 #include "goldvec/sim/engine/engine.hpp"
+#include "goldvec/sim/graph/builder.hpp"
+#include "goldvec/sim/support/random.hpp"
 
 namespace goldvec {
 namespace {
@@ -12,36 +17,60 @@ namespace {
 constexpr std::string_view kProbeName = "goldvec probe";
 constexpr Shape kProbeShape{16, 16, 8};
 
-/// sum = 64 * channel 0 + channel 1, shifted by 4: every remainder, both signs, and up to four times past each rail.
-Layer probe_layer(const char* name, Activation activation) {
-  const size_t filters = kProbeShape.channels;
+/// From 8 bits up, sum = 64 * channel 0 + channel 1, shifted by 4. That has every remainder and both signs, and goes up
+/// to four times past each limit. Fewer bits cannot hold such a weight, so four channels share it, and the shift is 2.
+Layer probe_layer(const char* name, Activation activation, int bits) {
+  const int filters = kProbeShape.channels;
+  const bool is_narrow = bits < 8;
+  const int shift = is_narrow ? 2 : 4;
   Layer layer;
   layer.name = name;
   layer.op = &ops::conv;
   layer.inputs = {0};
   layer.shape = kProbeShape;
-  layer.quantization.scales.assign(filters, 1);
-  layer.weights = {xt::xtensor<int8_t, 4>({filters, 1, 1, filters}, 0), true, std::vector<int32_t>(filters),
-                   std::vector<double>(filters, 1.0 / 16)};
-  for (size_t filter = 0; filter < filters; ++filter) {
-    layer.weights.values(filter, 0, 0, 0) = 64;
-    layer.weights.values(filter, 0, 0, 1) = 1;
-  }
-  OutputStage& stage = layer.stage;
+  layer.quantization = {{bits}, std::vector<double>(filters, 1)};
+  Weights weights{
+      {}, {}, std::min(bits, 8), true, std::vector<int32_t>(filters), std::vector(filters, std::ldexp(1, -shift))};
+  weights.resize({filters, 1, 1, filters});
+  const std::vector<int64_t> filter =
+      is_narrow ? std::vector<int64_t>{4, 1, 4, 4, 4, 0, 0, 0} : std::vector<int64_t>{64, 1, 0, 0, 0, 0, 0, 0};
+  for (int i = 0; i < filters; ++i) weights.values.write(weights.index(i), filter);
+  layer.parameters = weights;
+  StandardStage stage = StandardStage::identity(filters, {bits});
   stage.bias = {0, 1, -3, 6, -12, 21, -39, 74};
-  stage.multiplier.assign(filters, 1);
-  // With a slope of 1/8, rounding down twice would be the same as once, and hide the order.
-  stage.negative_multiplier.assign(filters, activation == Activation::leaky ? 13 : 1);
-  stage.shift.assign(filters, 4);
+  stage.shift.assign(filters, shift);
   stage.activation = activation;
-  stage.negative_shift = activation == Activation::leaky ? 7 : 0;
+  if (activation == Activation::leaky) {
+    // With a slope of 1/8, rounding down twice would be the same as once, and hide the order.
+    stage.negative_multiplier.assign(filters, 13);
+    stage.negative_shift = 7;
+  }
+  layer.stage = stage.steps();
   return layer;
+}
+
+Tensor probe_input(const NumberFormat& format) {
+  Tensor input(kProbeShape, format.storage());
+  Random random(0);
+  for (size_t i = 0; i < input.size(); ++i) {
+    const auto pixel = static_cast<int64_t>(i) / kProbeShape.channels;
+    const int64_t low_bits = random.between(format.lowest(), format.highest());
+    if (format.bits < 8) {
+      input.set(i, low_bits);
+    } else if (i % kProbeShape.channels == 0) {
+      input.set(i, format.wrapped(pixel << (format.bits - 8) |
+                                  static_cast<int64_t>(low_bits & low_bits_mask(format.bits - 8))));
+    } else {
+      input.set(i, pixel * 37 % 64);
+    }
+  }
+  return input;
 }
 
 struct Answer {
   std::string value;
   std::string option;  ///< of `quantize`; empty if it has none for this
-  std::function<void(StageRule&)> apply;
+  std::function<void(OutputStage&)> apply;
 };
 
 struct Question {
@@ -54,24 +83,24 @@ std::vector<Question> probe_questions() {
   Question rounding{"rounding", 1};
   for (const Rounding rule : all_values<Rounding>()) {
     rounding.answers.push_back({std::string(name_of(rule)), fmt::format("--rounding {}", name_of(rule)),
-                                [=](StageRule& r) { r.rounding = rule; }});
+                                [=](OutputStage& stage) { set_rounding(stage, rule); }});
   }
-  rounding.answers.push_back(
-      {"double (half_up to one fraction bit, then again)", "", [](StageRule& r) { r.early_rounding_bits = 1; }});
+  rounding.answers.push_back({"double (half_up to one fraction bit, then again)", "",
+                              [](OutputStage& stage) { edits::round_twice(stage, 1); }});
   Question overflow{"overflow", 1};
   for (const Overflow rule : all_values<Overflow>()) {
     overflow.answers.push_back({std::string(name_of(rule)), fmt::format("--overflow {}", name_of(rule)),
-                                [=](StageRule& r) { r.overflow = rule; }});
+                                [=](OutputStage& stage) { edits::set_overflow(stage, rule); }});
   }
-  using Bias = StageRule::Bias;
-  using Order = StageRule::Order;
-  const auto bias = [](Bias value) { return [=](StageRule& r) { r.bias = value; }; };
-  const auto order = [](Order value) { return [=](StageRule& r) { r.order = value; }; };
+  using Bias = edits::BiasPlace;
+  using Order = edits::SlopePlace;
+  const auto bias = [](Bias value) { return [=](OutputStage& stage) { edits::move_bias(stage, value); }; };
+  const auto order = [](Order value) { return [=](OutputStage& stage) { edits::move_slope(stage, value); }; };
   Question slope{"leaky_slope", 2};
-  for (const auto& [numerator, bits] : kCommonSlopes) {
-    const StageRule::Slope value{numerator, bits};
-    slope.answers.push_back({slope_name(numerator, bits), fmt::format("--leaky-slope {}", std::ldexp(numerator, -bits)),
-                             [=](StageRule& r) { r.slope = value; }});
+  for (const Factor value : kCommonSlopes) {
+    slope.answers.push_back({slope_name(value),
+                             fmt::format("--leaky-slope {}", std::ldexp(value.multiplier, -value.shift)),
+                             [=](OutputStage& stage) { edits::set_slope(stage, value, std::nullopt); }});
   }
   return {rounding,
           overflow,
@@ -80,53 +109,49 @@ std::vector<Question> probe_questions() {
            {{"before_shift", "--bias before", bias(Bias::before_shift)},
             {"after_shift", "--bias after", bias(Bias::after_shift)},
             {"shifted_apart", "", bias(Bias::shifted_apart)},
-            {"missing", "", bias(Bias::missing)}}},
+            {"missing", "", bias(Bias::nowhere)}}},
           {"activation",
            2,
-           {{"before_shift", "--activation before", order(Order::activation_before_shift)},
-            {"after_shift", "--activation after", order(Order::activation_after_shift)},
-            {"after_overflow", "", order(Order::activation_after_overflow)},
-            {"before_bias", "", order(Order::activation_before_bias)}}},
+           {{"before_shift", "--activation before", order(Order::before_shift)},
+            {"after_shift", "--activation after", order(Order::after_shift)},
+            {"after_overflow", "", order(Order::after_overflow)},
+            {"before_bias", "", order(Order::before_bias)}}},
           slope};
 }
 
-/// A rule, and the answers that built it.
-using Guess = std::pair<StageRule, std::vector<const Answer*>>;
+/// An answer to each question so far.
+using Guess = std::vector<const Answer*>;
 
 std::vector<Guess> extend(std::span<const Guess> guesses, const Question& question) {
   std::vector<Guess> extended;
   for (const Guess& guess : guesses) {
-    for (const Answer& answer : question.answers) {
-      auto& [rule, answers] = extended.emplace_back(guess);
-      answer.apply(rule);
-      answers.push_back(&answer);
-    }
+    for (const Answer& answer : question.answers) extended.emplace_back(guess).push_back(&answer);
   }
   return extended;
 }
 
+Behaviour behaviour_of(const Guess& guess, const Layer& layer) {
+  Behaviour behaviour(layer);
+  OutputStage& stage = behaviour.edit_stage();
+  for (const Answer* answer : guess) answer->apply(stage);
+  return behaviour;
+}
+
 }  // namespace
 
-void write_probe(const fs::path& output) {
+void write_probe(const fs::path& output, int bits) {
+  require(bits >= 4 && bits <= 32, "a probe has 4 to 32 bits, not {}", bits);
   Model model;
   model.name = kProbeName;
   model.weights_source = model.calibration = "none";
   model.arithmetic = "shift";
-  Layer input;
-  input.name = "input";
-  input.op = &ops::input;
-  input.shape = kProbeShape;
-  input.quantization.scales.assign(kProbeShape.channels, 1);
-  model.layers = {input, probe_layer("000_linear", Activation::linear), probe_layer("001_leaky", Activation::leaky)};
+  append_input(model, Layer{input_node("input", kProbeShape), {{bits}, std::vector<double>(kProbeShape.channels, 1)}});
+  append_placed(model, probe_layer("000_linear", Activation::linear, bits));
+  append_placed(model, probe_layer("001_leaky", Activation::leaky, bits));
   validate(model);
-  Tensor ramp = make_tensor(kProbeShape);
-  for (size_t i = 0; i < ramp.size(); ++i) {
-    const size_t pixel = i / kProbeShape.channels;
-    ramp.flat(i) = static_cast<int8_t>(i % kProbeShape.channels == 0 ? pixel : pixel * 37 % 64);
-  }
   Case item;
   item.name = item.source = "probe";
-  item.tensors = Engine(model).run(ramp, Keep::all_layers);
+  item.tensors = Engine(model).run(list_of(probe_input({bits})), Keep::all_layers);
   VectorWriter writer(output, model);
   writer.add(item);
   writer.commit();
@@ -157,15 +182,16 @@ ProbeResult read_probe(const VectorFile& vectors, const fs::path& path, const Du
           fmt::format("The dump lacks {}{}.", layer.name, options.partial ? "" : " (--partial allows that)"));
       continue;
     }
-    const ReadPart read = read_part(dump, *part, {[&](size_t) -> const Tensor& { return item.tensors[index]; }});
-    const Observed<int8_t>& observed = *read.cases[0].output;
+    PartReader reader(vectors, dump, *part);
+    reader.turn_to({0}, item);
+    const Observed observed = reader.read().observe(0, item.tensors[index]);
     if (observed.defect) reject("{}: {}: {}", path.string(), layer.name, observed.defect->message);
     ++verdict.matched;
     for (; asked < questions.size() && questions[asked].layer <= index; ++asked)
       guesses = extend(guesses, questions[asked]);
     Replay replay(model, layer, inputs_of(layer, item.tensors), item.pixels);
     std::erase_if(guesses, [&](const Guess& guess) {
-      return !replay.differences({{}, guess.first}, observed.tensor, 1).empty();
+      return !replay.differences(behaviour_of(guess, layer), observed.tensor, 1).empty();
     });
   }
   require(asked > 0, "{}: the dump holds neither probe layer", path.string());
@@ -178,10 +204,10 @@ ProbeResult read_probe(const VectorFile& vectors, const fs::path& path, const Du
   std::vector<std::string> flags;
   for (size_t i = 0; i < questions.size(); ++i) {
     std::set<std::string> values;
-    for (size_t k = 0; i < asked && k < guesses.size(); ++k) values.insert(guesses[k].second[i]->value);
+    for (size_t k = 0; i < asked && k < guesses.size(); ++k) values.insert(guesses[k][i]->value);
     table.add({questions[i].name, values.empty() ? "not probed" : fmt::format("{}", fmt::join(values, " or "))});
     json[questions[i].name] = values.empty() ? Json() : Json(fmt::format("{}", fmt::join(values, "|")));
-    if (!values.empty()) flags.push_back(guesses[0].second[i]->option);
+    if (!values.empty()) flags.push_back(guesses[0][i]->option);
   }
   const auto has_flag = [&](std::string_view flag) { return std::count(flags.begin(), flags.end(), flag) > 0; };
   const bool describable = !has_flag("") && !(has_flag("--bias after") && has_flag("--activation before"));

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "goldvec/golden/report/table.hpp"
+#include "goldvec/golden/support/table.hpp"
 #include "goldvec/vectors/exchange/dump.hpp"
 
 namespace goldvec {
 
 /// Writes two tiny 1x1 layers, one linear and one leaky, whose outputs differ under every arithmetic that
 /// read_probe() knows.
-void write_probe(const fs::path& output);
+void write_probe(const fs::path& output, int bits = 8);
 
 struct ProbeResult {
   Rendering rendering;

@@ -17,13 +17,13 @@ using Oracle = std::function<int64_t(const Excerpt&)>;
 Oracle ask_target(const Target& target) {
   return [&target](const Excerpt& part) {
     const Tensor& expected = part.item.tensors.back();
-    Tensor actual = complement(expected);
+    Tensor actual = complement(expected, part.layer().quantization);
     try {
       target.prepare(part.model, part.layer())(part.inputs(), actual);
     } catch (const Violation&) {
       return kEnoughErrors;
     }
-    return std::min(map_errors(expected, actual, {}).count, kEnoughErrors);
+    return std::min(count_differences(expected, actual), kEnoughErrors);
   };
 }
 
@@ -32,12 +32,13 @@ Oracle ask_replay(std::span<const Cause> causes) {
     Replay replay(part.model, part.layer(), part.inputs(), part.item.pixels);
     int64_t least = causes.empty() ? 0 : kEnoughErrors;
     for (const Cause& cause : causes) {
-      const bool applies =
-          cause.behaviour && (cause.behaviour->sums.end_dropped == 0 ||
-                              cause.behaviour->sums.end_dropped <= part.layer().weights.group_channels());
-      least = std::min<int64_t>(
-          least,
-          applies ? std::ssize(replay.differences(*cause.behaviour, part.item.tensors.back(), kEnoughErrors)) : 0);
+      if (!cause.apply) return int64_t{0};
+      Behaviour behaviour(part.layer());
+      cause.apply(behaviour);
+      const int end_dropped = behaviour.sums.end_dropped;
+      if (end_dropped > 0 && end_dropped > weights_of(part.layer()).group_channels()) return int64_t{0};
+      least =
+          std::min<int64_t>(least, std::ssize(replay.differences(behaviour, part.item.tensors.back(), kEnoughErrors)));
     }
     return least;
   };

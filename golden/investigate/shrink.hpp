@@ -1,7 +1,7 @@
 #pragma once
 
 #include "goldvec/golden/check/report.hpp"
-#include "goldvec/golden/report/table.hpp"
+#include "goldvec/golden/support/table.hpp"
 #include "goldvec/golden/targets/target.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 

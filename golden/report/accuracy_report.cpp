@@ -39,7 +39,7 @@ Rendering render_scores(const Scores& scores, const Scores* real) {
 }
 
 Rendering render_analysis(std::span<const LayerAnalysis> layers) {
-  Table table({"layer", ">cumulative dB", ">alone dB", ">outputs dB", ">clipped %", ">values used"});
+  Table table({"layer", ">cumulative dB", ">alone dB", ">outputs dB", ">clipped %", ">of 256 levels"});
   Json rows = Json::array();
   for (const LayerAnalysis& layer : layers) {
     const auto used = 256 - std::count(layer.histogram.begin(), layer.histogram.end(), 0);

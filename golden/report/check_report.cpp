@@ -5,8 +5,12 @@
 namespace goldvec {
 namespace {
 
-Json number_json(double value) {
-  return value == std::floor(value) && std::abs(value) < 0x1p63 ? Json(static_cast<int64_t>(value)) : Json(value);
+Json number_json(const Mismatch::Number& number) {
+  return std::visit([](auto value) { return Json(value); }, number);
+}
+
+std::string number_text(const Mismatch::Number& number) {
+  return std::visit([](auto value) { return fmt::to_string(value); }, number);
 }
 
 /// "line 3", "lines 1-4, 9".
@@ -87,7 +91,8 @@ std::vector<std::string> findings(const LayerResult& layer) {
     lines.push_back(fmt::format("{} of {} wrong; the first {}is in case {} at {}: expected {}, got {}",
                                 std::min(layer.mismatches, layer.elements), layer.elements,
                                 first->is_sum ? "wrong sum " : "", first->case_name, first->position.text(),
-                                first->expected, first->actual ? fmt::format("{}", *first->actual) : "no value"));
+                                number_text(first->expected),
+                                first->actual ? number_text(*first->actual) : "no value"));
   }
   if (layer.causes.size() > 1)
     lines.emplace_back(

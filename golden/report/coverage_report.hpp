@@ -1,7 +1,7 @@
 #pragma once
 
 #include "goldvec/golden/coverage/layer_cover.hpp"
-#include "goldvec/golden/report/table.hpp"
+#include "goldvec/golden/support/table.hpp"
 
 namespace goldvec {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "goldvec/golden/report/chart.hpp"
-#include "goldvec/golden/report/table.hpp"
+#include "goldvec/golden/support/table.hpp"
 #include "goldvec/hw/compiler/versal/design.hpp"
 
 namespace goldvec {

@@ -1,6 +1,7 @@
 #include "goldvec/golden/report/summaries.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
+#include "goldvec/vectors/manifest/describe.hpp"
 
 namespace goldvec {
 namespace {
@@ -20,22 +21,54 @@ std::string geometry_text(const Model& model, int index) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
+/// A layer's output. Its format is shown unless it is a whole byte.
+std::string tensor_text(const Layer& layer) {
+  const bool is_byte = layer.quantization.bits == 8;
+  return is_byte ? layer.shape.text() : fmt::format("{} {}", layer.shape.text(), layer.quantization.name());
+}
+
+std::string inputs_text(const Model& model) {
+  if (model.input_count() == 1) return tensor_text(model.only_input());
+  std::vector<std::string> parts;
+  for (const Layer& input : model.inputs()) parts.push_back(fmt::format("{} {}", input.name, tensor_text(input)));
+  return fmt::format("{}", fmt::join(parts, " and "));
+}
+
+/// The lists of a stage that have an entry for each channel, side by side.
+std::string channel_table(const Layer& layer, std::span<const ParameterList> lists) {
+  std::vector<std::string> headings{">channel"};
+  std::vector<const IntegerArray*> columns;
+  for (const ParameterList& list : lists) {
+    if (list.values.size() != static_cast<size_t>(layer.shape.channels) || list.role.ends_with("table")) continue;
+    headings.push_back(">" + (list.role == "negative_multiplier" ? "if negative" : list.role));
+    columns.push_back(&list.values);
+  }
+  headings.emplace_back(">scale");
+  Table table(headings);
+  for (int channel = 0; channel < layer.shape.channels; ++channel) {
+    std::vector<std::string> cells{std::to_string(channel)};
+    for (const IntegerArray* column : columns) cells.push_back(std::to_string((*column)[channel]));
+    cells.push_back(fmt::format("{:.6g}", layer.quantization.scales[channel]));
+    table.add(cells);
+  }
+  return table.text();
+}
+
 Json layer_json(const Model& model, const Layer& layer) {
   Json json{{"name", layer.name},
             {"op", layer.op->name},
             {"inputs", Json::array()},
             {"shape", {layer.shape.channels, layer.shape.height, layer.shape.width}},
+            {"format", layer.quantization.name()},
             {"signed", layer.quantization.is_signed},
             {"zero_point", layer.quantization.zero_point}};
   for (const int source : layer.inputs) json["inputs"].push_back(model.layers[source].name);
   if (!layer.source_tensor.empty()) json["source_tensor"] = layer.source_tensor;
+  if (layer.is(ops::conv)) json["weights_format"] = weights_of(layer).format(0).name();
   if (!layer.op->accumulates()) return json;
-  const OutputStage& stage = layer.stage;
-  json["accumulator_bits"] = accumulator_bits(accumulator_bounds(model, layer));
-  json["stage"] = {{"activation", name_of(stage.activation)}, {"product", name_of(stage.product)},
-                   {"rounding", name_of(stage.rounding)},     {"overflow", name_of(stage.overflow)},
-                   {"bias_place", name_of(stage.bias_place)}, {"activation_place", name_of(stage.activation_place)},
-                   {"negative_shift", stage.negative_shift}};
+  json["accumulator_bits"] = layer.accumulator.bits != 0 ? layer.accumulator.bits : layer.proven.sum_bits;
+  if (!layer.accumulator.is_exact()) json["accumulator"] = describe_fields(fields_of(layer.accumulator));
+  json["stage"] = describe_stage(layer);
   return json;
 }
 
@@ -44,9 +77,11 @@ Json layer_json(const Model& model, const Layer& layer) {
 Rendering render_summary(const Model& model) {
   std::string text =
       fmt::format("{}: {}, input {} ({}), {:.4g} GMAC\nweights: {}\narithmetic: {}, calibrated on {}\n",
-                  printable(model.name), counted(model.size() - 1, "layer"), model.input().shape.text(),
+                  printable(model.name), counted(model.size() - model.input_count(), "layer"), inputs_text(model),
                   name_of(model.resize), static_cast<double>(model.macs()) / 1e9, printable(model.weights_source),
                   printable(model.arithmetic), printable(model.calibration));
+  Json inputs = Json::array();
+  for (const Layer& input : model.inputs()) inputs.push_back(layer_json(model, input));
   return {text,
           {{"name", model.name},
            {"weights", model.weights_source},
@@ -55,20 +90,21 @@ Rendering render_summary(const Model& model) {
            {"calibration", model.calibration},
            {"resize", name_of(model.resize)},
            {"macs", model.macs()},
-           {"input", layer_json(model, model.input())}}};
+           {"input", inputs.front()},
+           {"inputs", inputs}}};
 }
 
 Rendering render_model(const Model& model) {
   Rendering result = render_summary(model);
   Table layers({"layer", "output", "from", ">sum bits", "output stage"});
-  for (int i = 1; i < model.size(); ++i) {
+  for (int i = model.input_count(); i < model.size(); ++i) {
     const Layer& layer = model.layers[i];
     const Json& json = result.json["layers"].emplace_back(layer_json(model, layer));
     const bool sums = layer.op->accumulates();
-    layers.add({layer.name, layer.shape.text(), geometry_text(model, i), sums ? json["accumulator_bits"].dump() : "",
-                sums                         ? describe(layer.stage)
-                : layer.op->check != nullptr ? std::string(layer.op->name)
-                                             : ""});
+    layers.add({layer.name, tensor_text(layer), geometry_text(model, i), sums ? json["accumulator_bits"].dump() : "",
+                sums                                         ? describe(layer.stage)
+                : layer.op->kind == Operator::Kind::own_rule ? std::string(layer.op->name)
+                                                             : ""});
   }
   result.text += "\n" + layers.text();
   return result;
@@ -77,46 +113,45 @@ Rendering render_model(const Model& model) {
 Rendering render_file(const VectorFile& file) {
   const Model& model = file.model();
   Rendering result = render_model(model);
-  result.json["format"] = kFormatVersion;
+  result.json["format"] = file.format_version();
   result.json["digest"] = file.model_digest();
-  result.text += fmt::format("\nformat {}, model digest {}\n", kFormatVersion, file.model_digest());
+  result.text += fmt::format("\nformat {}, model digest {}\n", file.format_version(), file.model_digest());
   result.json["cases"] = Json::array();
   Table cases({"case", "source", ">detections"});
-  for (size_t i = 0; i < file.cases().size(); ++i) {
-    const Case item = file.read_case(i);
+  for (const CaseGroup& group : file.groups()) {
+    Json& entry = result.json["cases"].emplace_back(Json{{"name", group.name}, {"source", group.source}});
+    entry["only_layer"] = group.only_layer ? Json(model.layers[*group.only_layer].name) : Json();
+    if (group.stack) {
+      const std::string first = file.case_name(group.cases.first);
+      const std::string last = file.case_name(group.cases.end() - 1);
+      entry.update({{"events", group.cases.count}, {"first_event", first}, {"last_event", last}});
+      // Reading checks the digests.
+      for_each_block(file, group.cases, [&](CaseRange block) { file.read_cases(block); });
+      cases.add({fmt::format("{}: {} to {}", group.name, first, last), printable(group.source), ""});
+      continue;
+    }
+    const Case item = file.read_case(group.cases.first);
+    entry["detections"] = item.detections.size();
     cases.add(
         {item.name, printable(item.source), item.pixels.size() > 0 ? std::to_string(item.detections.size()) : ""});
-    result.json["cases"].push_back(
-        {{"name", item.name},
-         {"source", item.source},
-         {"detections", item.detections.size()},
-         {"only_layer", item.only_layer ? Json(model.layers[*item.only_layer].name) : Json()}});
   }
-  if (!file.cases().empty()) result.text += fmt::format("\n{}", cases.text());
+  if (file.case_count() > 0) result.text += fmt::format("\n{}", cases.text());
   return result;
 }
 
 Rendering render_layer(const Model& model, int index) {
   const Layer& layer = model.layers[index];
-  const OutputStage& stage = layer.stage;
-  Rendering result{fmt::format("{}: {} {}, zero point {}\n", layer.name, layer.shape.text(),
+  Rendering result{fmt::format("{}: {} {}, zero point {}\n", layer.name, tensor_text(layer),
                                geometry_text(model, index), layer.quantization.zero_point),
                    layer_json(model, layer)};
   result.json["scales"] = layer.quantization.scales;
   if (!layer.source_tensor.empty()) result.text += fmt::format("imported from {}\n", printable(layer.source_tensor));
   if (!layer.op->accumulates()) return result;
-  result.json["stage"].update({{"bias", stage.bias},
-                               {"multiplier", stage.multiplier},
-                               {"negative_multiplier", stage.negative_multiplier},
-                               {"shift", stage.shift},
-                               {"table", stage.table}});
-  Table table({">channel", ">bias", ">multiplier", ">if negative", ">shift", ">scale"});
-  for (int c = 0; c < layer.shape.channels; ++c) {
-    table.add({std::to_string(c), std::to_string(stage.bias[c]), std::to_string(stage.multiplier[c]),
-               std::to_string(stage.negative_multiplier[c]), std::to_string(stage.shift[c]),
-               fmt::format("{:.6g}", layer.quantization.scales[c])});
-  }
-  result.text += describe(stage) + "\n\n" + table.text();
+  const std::vector<ParameterList> lists = stage_lists(layer);
+  result.json["stage"]["table"] = Json::array();
+  for (const ParameterList& list : lists) result.json["stage"][list.role] = list.values.values();
+  if (!layer.accumulator.is_exact()) result.text += describe(layer.accumulator) + "\n";
+  result.text += describe(layer.stage) + "\n\n" + channel_table(layer, lists);
   return result;
 }
 
@@ -157,7 +192,7 @@ Rendering render_benchmark(const Model& model, const BenchmarkResult& result) {
                        {"threads", result.threads},
                        {"macs", model.macs()}}};
   Table table({"layer", "output", "from", ">ms", ">GMAC/s", "method"});
-  for (int i = 1; i < model.size(); ++i) {
+  for (int i = model.input_count(); i < model.size(); ++i) {
     const Layer& layer = model.layers[i];
     const int64_t macs = count_macs(layer, model.input_shapes(layer));
     if (result.layer_ms[i] == 0) continue;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "goldvec/golden/benchmark/benchmark.hpp"
 #include "goldvec/golden/detect/detect.hpp"
-#include "goldvec/golden/report/table.hpp"
-#include "goldvec/sim/engine/benchmark.hpp"
+#include "goldvec/golden/support/table.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 
 namespace goldvec {

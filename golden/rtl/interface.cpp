@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "goldvec/golden/report/table.hpp"
 #include "goldvec/golden/rtl/layer_facts.hpp"
+#include "goldvec/golden/support/table.hpp"
 #include "goldvec/hw/compiler/tiling.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec::rtl {
 namespace {
@@ -124,19 +124,14 @@ std::optional<pl::RegisterWrite> as_register_bits(const Json& value) {
 
 KeyReaders element_keys(Cargo& cargo) {
   return {{"layout", [&](const Json& v) { cargo.layout = Layout::parse(as_text(v)); }},
-          {"bits", [&](const Json& v) {
-             cargo.bits = static_cast<int>(as_integer(v, 8, 32));
-             require(cargo.bits % 8 == 0, "an element has 8, 16, 24 or 32 bits");
-           }}};
+          {"bits", [&](const Json& v) { cargo.bits = static_cast<int>(as_integer(v, 1, 64)); }}};
 }
 
 Cargo as_cargo(const Json& value) {
-  Cargo cargo{.bits = 0};
+  Cargo cargo;
   KeyReaders keys = element_keys(cargo);
   keys.emplace_back("array", [&](const Json& v) { cargo.kind = parse_name<Cargo::Kind>(as_text(v)); });
   value.is_object() ? read_keys(value, {"array"}, keys) : keys.back().second(value);
-  const bool is_bytes = cargo.kind <= Cargo::Kind::weights || cargo.kind == Cargo::Kind::table;
-  if (cargo.bits == 0) cargo.bits = is_bytes ? 8 : 32;
   return cargo;
 }
 

@@ -16,7 +16,7 @@ struct Cargo {
 
   Kind kind = Kind::input;
   Layout layout{Layout::Kind::hwc};
-  int bits = 8;  ///< of an element
+  int bits = 0;  ///< of an element; 0 for those of its storage, or 32 for a constant of the output stage
 };
 constexpr auto names(Cargo::Kind) {
   return name_list("input", "second_input", "weights", "bias", "multiplier", "negative_multiplier", "shift", "table");

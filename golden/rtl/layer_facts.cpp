@@ -5,6 +5,13 @@
 namespace goldvec::rtl {
 namespace {
 
+StandardStage standard_stage(const Layer& layer) {
+  if (!layer.op->accumulates()) return {};
+  const std::optional<StandardStage> stage = StandardStage::match(layer.stage);
+  if (!stage) throw compiler::Unsupported("its output stage is a list of its own, with no one multiplier or shift");
+  return *stage;
+}
+
 /// A register holds one value for all channels.
 int64_t common_value(const std::vector<int32_t>& values, std::string_view name) {
   if (values.empty()) return 0;
@@ -23,7 +30,10 @@ constexpr std::array kLayerFacts{
     GOLDVEC_FACT("input_columns", model.input_shapes(layer)[0].width),
     GOLDVEC_FACT("input_channels", model.input_shapes(layer)[0].channels),
     GOLDVEC_FACT("input_elements", static_cast<int64_t>(model.input_shapes(layer)[0].size())),
-    GOLDVEC_FACT("input_zero_point", model.input_types(layer)[0].zero_point),
+    GOLDVEC_FACT("input_zero_point", model.input_formats(layer)[0].zero_point),
+    GOLDVEC_FACT("input_bits", model.input_formats(layer)[0].bits),
+    GOLDVEC_FACT("output_bits", layer.quantization.bits),
+    GOLDVEC_FACT("product_shift", layer.accumulator.product_shift),
     GOLDVEC_FACT("output_rows", layer.shape.height),
     GOLDVEC_FACT("output_columns", layer.shape.width),
     GOLDVEC_FACT("output_channels", layer.shape.channels),
@@ -36,10 +46,10 @@ constexpr std::array kLayerFacts{
     GOLDVEC_FACT("pad_top", layer.window.y.pad_before),
     GOLDVEC_FACT("pad_left", layer.window.x.pad_before),
     GOLDVEC_FACT("groups", layer.groups),
-    GOLDVEC_FACT("multiplier", common_value(layer.stage.multiplier, "multiplier")),
-    GOLDVEC_FACT("negative_multiplier", common_value(layer.stage.negative_multiplier, "negative multiplier")),
-    GOLDVEC_FACT("shift", common_value(layer.stage.shift, "shift")),
-    GOLDVEC_FACT("negative_shift", layer.stage.negative_shift),
+    GOLDVEC_FACT("multiplier", common_value(standard_stage(layer).multiplier, "multiplier")),
+    GOLDVEC_FACT("negative_multiplier", common_value(standard_stage(layer).negative_multiplier, "negative multiplier")),
+    GOLDVEC_FACT("shift", common_value(standard_stage(layer).shift, "shift")),
+    GOLDVEC_FACT("negative_shift", standard_stage(layer).negative_shift),
 };
 
 #undef GOLDVEC_FACT

@@ -2,8 +2,8 @@
 
 #include <regex>
 
-#include "goldvec/golden/deploy/sources.hpp"
 #include "goldvec/golden/rtl/process.hpp"
+#include "goldvec/golden/support/sources.hpp"
 #include "goldvec/hw/hls/accelerator.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/text.hpp"
@@ -118,7 +118,7 @@ fs::path build_or_find(const Sources& sources, bool with_waveform, std::string_v
                                 run_tool({"g++", "--version"}, "/"), run_tool({"g++", "-dumpmachine"}, "/"));
   for (const SourceFile& file : carried_sources("shim")) key += file.contents;
   key += text;
-  fs::path library = cache_folder() / (hdf5::digest(key.data(), key.size()) + ".so");
+  fs::path library = cache_folder() / (goldvec::digest(key.data(), key.size()) + ".so");
   if (fs::exists(library)) return library;
 
   const FileLock lock(fs::path(library).replace_extension("lock"));

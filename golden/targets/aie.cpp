@@ -12,7 +12,7 @@ using aie_ml::Memory;
 
 class GemmRun {
  public:
-  GemmRun(const Gemm& gemm, const Layer& layer, ByteType type, TilePlace corner)
+  GemmRun(const Gemm& gemm, const Layer& layer, const NumberFormat& type, TilePlace corner)
       : gemm_(gemm), mmul_(gemm.tiling.mmul), layer_(layer), type_(type), corner_(corner) {}
 
   /// Returns the first tile whose partial sums were wrong, if there was one.
@@ -40,9 +40,9 @@ class GemmRun {
     windows_.assign(gemm_.slice.rows * gemm_.terms(), static_cast<int8>(type_.zero_point));
     tiles_.resize(gemm_.tiling.columns, Memory<int8>(gemm_.slice.rows * inputs));
     for (size_t row = 0; row < rows_from(first); ++row) {
-      for_each_tap(layer_.window, shape_of(input), layer_.shape.position((first + row) * layer_.shape.channels),
+      for_each_tap(layer_.window, input.shape(), layer_.shape.position((first + row) * layer_.shape.channels),
                    [&](size_t ky, size_t kx, int y, int x) {
-                     std::copy_n(&input(y, x, first_channel), gemm_.channels,
+                     std::copy_n(input.address(input.shape().index({y, x, first_channel})), gemm_.channels,
                                  &windows_[row * gemm_.terms() + (ky * layer_.window.x.size + kx) * gemm_.channels]);
                    });
     }
@@ -82,7 +82,7 @@ class GemmRun {
       output_cascade<acc32> east{leaving};
       const bool last = column + 1 == tiles_.size();
       try {
-        run_tile(mmul_, type_.is_signed, layer_.stage.type.is_signed,
+        run_tile(mmul_, type_.is_signed, gemm_.narrows_to_signed,
                  {a.data(), b.data(), gemm_.slice, column == 0 ? nullptr : &west, last ? nullptr : &east,
                   constants.data(), gemm_.stage, out.data()});
         if (!arriving.empty()) aie::host::refuse("data was left in a cascade");
@@ -117,13 +117,14 @@ class GemmRun {
   }
 
   /// One tile's terms of each row.
-  std::vector<int16_t> widened(const std::vector<int8>& rows, size_t column, ByteType type) const {
+  std::vector<int16_t> widened(const std::vector<int8>& rows, size_t column, const NumberFormat& type) const {
     const size_t inputs = gemm_.slice.inputs;
     std::vector<int16_t> values(rows.size() / gemm_.terms() * inputs);
     for (size_t row = 0; row * inputs < values.size(); ++row) {
       const int8* from = &rows[row * gemm_.terms() + column * inputs];
-      std::transform(from, from + inputs, &values[row * inputs],
-                     [type](int8 byte) { return static_cast<int16_t>(type.value(byte)); });
+      std::transform(from, from + inputs, &values[row * inputs], [is_signed = type.is_signed](int8 byte) -> int16_t {
+        return is_signed ? int16_t{byte} : int16_t{static_cast<uint8_t>(byte)};
+      });
     }
     return values;
   }
@@ -131,7 +132,7 @@ class GemmRun {
   const Gemm& gemm_;
   aie_ml::Mmul mmul_;
   const Layer& layer_;
-  ByteType type_;
+  NumberFormat type_;
   TilePlace corner_;
   std::vector<int8> windows_;
   std::vector<Memory<int8>> tiles_;
@@ -143,8 +144,8 @@ class GemmRun {
 }  // namespace
 
 DeviceLayer run_on_tiles(const Model& model, const Layer& layer, Gemm planned, TilePlace corner) {
-  return [&layer, corner, gemm = std::move(planned), type = model.input_types(layer)[0]](const Inputs& inputs,
-                                                                                         Tensor& output) {
+  return [&layer, corner, gemm = std::move(planned), type = model.input_formats(layer)[0]](const Inputs& inputs,
+                                                                                           Tensor& output) {
     const auto run = std::make_shared<GemmRun>(gemm, layer, type, corner);
     const auto last_tile = [run, &gemm](Position at) {
       return run->tile_name(gemm.tiling.columns - 1, at.channel / gemm.slice.outputs) + " made the first wrong byte";

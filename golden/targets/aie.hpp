@@ -2,7 +2,7 @@
 
 #include "goldvec/golden/targets/target.hpp"
 #include "goldvec/hw/compiler/aie/gemm.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 

@@ -17,12 +17,14 @@ void pool_rectangle(const Layer& layer, compiler::Tile area, int first_channel, 
   for_each_position({cells.height, cells.width, 1}, [&](Position at) {
     const int row = layer.window.y.start(area.top) + at.y;
     const int column = layer.window.x.start(area.left) + at.x;
-    if (shape_of(input).contains(row, column))
-      std::copy_n(&input(row, column, first_channel), channels, &in[cells.index(at)]);
+    if (input.shape().contains(row, column))
+      std::copy_n(input.address(input.shape().index({row, column, first_channel})), channels, &in[cells.index(at)]);
   });
   // The buffer starts as a copy of `output`, so that what the kernel leaves unwritten still shows.
   aie_ml::Memory<Pixel> out(results.size());
-  const auto element = [&](Position at) { return &output(area.top + at.y, area.left + at.x, first_channel); };
+  const auto element = [&](Position at) {
+    return output.address(layer.shape.index({area.top + at.y, area.left + at.x, first_channel}));
+  };
   for_each_position({area.rows, area.columns, 1},
                     [&](Position at) { std::copy_n(element(at), channels, &out[results.index(at)]); });
   aie::host::tile = {};
@@ -40,7 +42,8 @@ void pool_rectangle(const Layer& layer, compiler::Tile area, int first_channel, 
 
 }  // namespace
 
-DeviceLayer pool_on_tiles(const Model&, const Layer& layer) {
+DeviceLayer pool_on_tiles(const Model& model, const Layer& layer) {
+  compiler::require_bytes(model, layer);
   const auto fits = [&](int rows, int columns) {
     return (int64_t{layer.window.y.extent(rows)} * layer.window.x.extent(columns) + int64_t{rows} * columns) *
                kPoolChannels <=

@@ -1,6 +1,6 @@
 #include "goldvec/golden/targets/board.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 
 namespace goldvec::pl {
@@ -11,7 +11,7 @@ void run_start(Board& board, const Start& start, int layer, DeviceOutput& output
   board.put(layer, output.tensor);
   try {
     output.cycles = board.run(start, layer);
-    output.tensor = board.get(layer, shape_of(output.tensor));
+    output.tensor = board.get(layer, output.tensor.shape(), output.tensor.storage());
   } catch (const Violation& violation) {
     output.violation = violation.what();
     board.put(layer, output.tensor);
@@ -25,14 +25,15 @@ void run_schedule(const Model& model, const Schedule& schedule, Board& board, st
     const Layer& layer = model.layers[i];
     if (step == schedule.steps.end() || step->layer != i) {
       // Reading a view where the plan says it lies checks the plan.
-      if (layer.is(ops::route)) outputs[i].tensor = board.get(i, layer.shape);
+      if (layer.is(ops::route)) outputs[i].tensor = board.get(i, layer.shape, layer.storage());
       continue;
     }
     if (step->start) {
       run_start(board, *step->start, step->result, outputs[step->result]);
     } else {
       Activations held(model.size());
-      for (const int source : layer.inputs) held[source] = board.get(source, model.layers[source].shape);
+      for (const int source : layer.inputs)
+        held[source] = board.get(source, model.layers[source].shape, model.layers[source].storage());
       outputs[i].tensor = reference::run_layer(model, i, inputs_of(layer, held));
       board.put(i, outputs[i].tensor);
     }
@@ -93,7 +94,7 @@ DeviceLayer prepare_on_board(const BoardMaker& make_board, const Model& model, c
     board->put(0, *inputs[0]);
     board->put(1, output);
     const int64_t cycles = board->run(*schedule.steps[0].start, index);
-    output = board->get(1, shape_of(output));
+    output = board->get(1, output.shape(), output.storage());
     return DeviceTrace{.cycles = cycles};
   };
 }

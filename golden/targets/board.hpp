@@ -15,7 +15,9 @@ class Board {
   virtual ~Board() = default;
 
   void put(int layer, const Tensor& tensor) { write_blocks(tensor, schedule_.places[layer], memory_); }
-  Tensor get(int layer, Shape shape) const { return read_blocks(shape, schedule_.places[layer], memory_); }
+  Tensor get(int layer, Shape shape, Storage storage) const {
+    return read_blocks(shape, storage, schedule_.places[layer], memory_);
+  }
 
   /// The accelerator has them by its next start.
   void write(std::span<const RegisterWrite> writes);

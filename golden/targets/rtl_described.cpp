@@ -1,7 +1,7 @@
 #include "goldvec/golden/targets/rtl_described.hpp"
 
 #include "goldvec/hw/compiler/tiling.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/integers.hpp"
 
 namespace goldvec {
@@ -10,45 +10,43 @@ namespace {
 using rtl::Cargo;
 using StreamBytes = std::vector<std::byte>;
 
-std::vector<int32_t> widened(std::span<const int8_t> bytes, bool is_signed) {
-  std::vector<int32_t> values;
-  for (const int8_t byte : bytes) values.push_back(ByteType{is_signed}.value(byte));
-  return values;
-}
-
 bool is_tensor(const Cargo& cargo) {
   return cargo.kind == Cargo::Kind::input || cargo.kind == Cargo::Kind::second_input;
 }
 
 /// Empty for what the layer does not have.
-std::vector<int32_t> parameter_values(const Cargo& cargo, const Layer& layer) {
-  switch (cargo.kind) {
-    case Cargo::Kind::weights:
-      if (!layer.is(ops::conv)) return {};
-      return widened(arrange_weights(cargo.layout, layer.weights).bytes, layer.weights.is_signed);
-    case Cargo::Kind::bias:
-      return layer.stage.bias;
-    case Cargo::Kind::multiplier:
-      return layer.stage.multiplier;
-    case Cargo::Kind::negative_multiplier:
-      return layer.stage.negative_multiplier;
-    case Cargo::Kind::shift:
-      return layer.stage.shift;
-    case Cargo::Kind::table:
-      return widened(layer.stage.table, layer.quantization.is_signed);
-    default:
-      return {};
+IntegerArray parameter_values(const Cargo& cargo, const Layer& layer) {
+  if (cargo.kind == Cargo::Kind::weights && layer.is(ops::conv)) {
+    const Weights& weights = weights_of(layer);
+    return WeightSlots(cargo.layout, weights.sides).arrange(weights.values);
   }
+  if (is_tensor(cargo) || cargo.kind == Cargo::Kind::weights || !layer.op->accumulates()) return {};
+  const std::optional<StandardStage> stage = StandardStage::match(layer.stage);
+  if (!stage)
+    throw compiler::Unsupported(fmt::format("its output stage is a list of its own, with no {}", name_of(cargo.kind)));
+  const StandardStage stored = stage->format.fits_a_byte() ? stage->for_bytes() : *stage;
+  const Fields fields = fields_of(stored);
+  return find_field(fields, name_of(cargo.kind))->integer_list();
 }
 
-/// Little-endian elements.
-StreamBytes encode_elements(std::span<const int32_t> values, const Cargo& cargo) {
-  StreamBytes bytes;
-  for (const int64_t value : values) {
-    if (value < -(int64_t{1} << (cargo.bits - 1)) || value >= int64_t{1} << cargo.bits)
+int element_bits(const Cargo& cargo, Storage storage) { return cargo.bits != 0 ? cargo.bits : storage.bits(); }
+
+/// Whether `value` fits in `bits`, as a signed or as an unsigned number.
+bool fits_either_way(int64_t value, int bits) {
+  return NumberFormat{bits}.holds(value) || NumberFormat{bits, false}.holds(value);
+}
+
+/// Little-endian elements, with no gaps between them.
+StreamBytes encode_elements(const IntegerArray& values, const Cargo& cargo) {
+  const int bits = element_bits(cargo, values.storage());
+  StreamBytes bytes(ceil_div<size_t>(values.size() * bits, 8));
+  size_t place = 0;
+  for (const int64_t value : values.values()) {
+    if (!fits_either_way(value, bits))
       throw compiler::Unsupported(
-          fmt::format("its {} of {} does not fit in {} bits", name_of(cargo.kind), value, cargo.bits));
-    for (int bit = 0; bit < cargo.bits; bit += 8) bytes.push_back(static_cast<std::byte>(value >> bit));
+          fmt::format("its {} of {} does not fit in {} bits", name_of(cargo.kind), value, bits));
+    for (int bit = 0; bit < bits; ++bit, ++place)
+      bytes[place / 8] |= static_cast<std::byte>((value >> bit & 1) << place % 8);
   }
   return bytes;
 }
@@ -63,8 +61,11 @@ class DescribedLayer {
         wiring_(design.wiring),
         cargo_(design.inputs),
         output_(design.output),
-        input_types_(model.input_types(layer)),
-        output_type_(layer.quantization) {
+        output_format_(layer.quantization),
+        output_bits_(element_bits(design.output, layer.storage())) {
+    if (output_bits_ < output_format_.bits)
+      throw compiler::Unsupported(
+          fmt::format("its output has {} bits, and the stream's elements have {}", output_format_.bits, output_bits_));
     for (const auto& [name, quantity] : design.pins) wiring_.pins[name] = quantity(model, layer);
     for (const auto& [offset, quantity] : design.writes) writes_.push_back({offset, quantity(model, layer)});
     for (const std::vector<Cargo>& stream : cargo_) {
@@ -84,21 +85,21 @@ class DescribedLayer {
     std::vector<rtl::Packet> packets;
     for (size_t i = 0; i < cargo_.size(); ++i) streams.push_back(stream_bytes(i, inputs, bench->input_beat_bytes(i)));
     for (StreamBytes& stream : streams) packets.push_back({stream});
-    const Slots slots(output_.layout, shape_of(output));
-    StreamBytes results(slots.count() * output_.bits / 8);
+    const Slots slots(output_.layout, output.shape());
+    StreamBytes results(ceil_div<size_t>(slots.count() * output_bits_, 8));
     DeviceTrace trace{.layout = output_.layout};
     setup_.run(bench, index_, [&] {
       for (const pl::RegisterWrite& write : writes_) bench->write(write);
       trace.cycles = bench->run(packets, {results});
     });
-    for (size_t slot = 0; slot < slots.count(); ++slot)
-      trace.stream.push_back(static_cast<int8_t>(element(results, slot)));
+    trace.stream.resize(slots.count(), output.storage());
+    for (size_t slot = 0; slot < slots.count(); ++slot) trace.stream.set(slot, element(results, slot));
     slots.for_each([&](size_t index, size_t slot) {
       const int64_t value = element(results, slot);
-      // Bytes may be extended by their sign or by zeros.
-      if (value < output_type_.lowest() || value > 255)
-        rtl::violation("element {} of {} is {}, which is not a byte", slot, wiring_.output, value);
-      output.flat(index) = trace.stream[slot];
+      if (!NumberFormat::of(output.storage()).holds(value))
+        rtl::violation("element {} of {} is {}, which is not {}", slot, wiring_.output, value,
+                       output_format_.fits_a_byte() ? "a byte" : output_format_.name());
+      output.set(index, value);
     });
     return trace;
   }
@@ -120,15 +121,18 @@ class DescribedLayer {
     const size_t which = cargo.kind == Cargo::Kind::input ? 0 : 1;
     if (which >= inputs.size()) return {};
     const Tensor& tensor = *inputs[which];
-    const std::vector<int8_t> arranged = Slots(cargo.layout, shape_of(tensor), Side::input).arrange(tensor.data());
-    return encode_elements(widened(arranged, input_types_[which].is_signed), cargo);
+    return encode_elements(Slots(cargo.layout, tensor.shape(), Side::input).arrange(tensor), cargo);
   }
 
   int64_t element(const StreamBytes& results, size_t slot) const {
-    const size_t bytes = output_.bits / 8;
-    int64_t value = 0;
-    for (size_t i = 0; i < bytes; ++i) value |= std::to_integer<int64_t>(results[slot * bytes + i]) << (8 * i);
-    return output_type_.is_signed ? sign_extend(value, output_.bits) : value;
+    uint64_t pattern = 0;
+    for (int bit = 0; bit < output_bits_; ++bit) {
+      const size_t place = slot * output_bits_ + bit;
+      pattern |= (std::to_integer<uint64_t>(results[place / 8]) >> place % 8 & 1) << bit;
+    }
+    const int64_t value = NumberFormat{output_bits_, output_format_.is_signed}.wrapped(static_cast<int64_t>(pattern));
+    // A value may be extended by its sign or by zeros.
+    return fits_either_way(value, output_format_.bits) ? output_format_.wrapped(value) : value;
   }
 
   rtl::Setup setup_;
@@ -137,8 +141,8 @@ class DescribedLayer {
   rtl::Wiring wiring_;
   std::vector<std::vector<Cargo>> cargo_;
   Cargo output_;
-  std::vector<ByteType> input_types_;
-  ByteType output_type_;
+  NumberFormat output_format_;
+  int output_bits_;
   std::vector<pl::RegisterWrite> writes_;
   std::vector<std::vector<StreamBytes>> parameters_;
 };

@@ -11,16 +11,16 @@ namespace goldvec {
 /// What a device can say of its insides.
 struct DeviceTrace {
   std::string wrong_inside{};  ///< a value on the way that was wrong, whatever the output
-  /// Names the part that made a wrong byte.
+  /// Names the part that made a wrong output.
   std::function<std::string(Position)> blame{};
   std::optional<int64_t> cycles{};
   /// The output as it came, if not in the tensor's own order.
-  std::vector<int8_t> stream{};
+  IntegerArray stream{};
   Layout layout{Layout::Kind::hwc};
 };
 
-/// Runs one layer on a device. `output` arrives filled, and bytes that the device does not write must stay as they are.
-/// A broken protocol (an empty stream, a stray TLAST, a misaligned load) throws Violation.
+/// Runs one layer on a device. `output` arrives filled, and elements that the device does not write must stay as they
+/// are. A broken protocol (an empty stream, a stray TLAST, a misaligned load) throws Violation.
 using DeviceLayer = std::function<DeviceTrace(const Inputs& inputs, Tensor& output)>;
 
 struct DeviceOutput {

@@ -13,19 +13,21 @@ DeviceLayer run_in_fabric(const Model& model, const Layer& layer, int reuse) {
   struct Sizes {
     int inputs, outputs, reuse;
   };
-  const ByteType type = model.input_types(layer)[0];
+  compiler::require_bytes(model, layer);
+  const StandardStage stage = compiler::kernel_stage(layer);
+  const NumberFormat type = model.input_formats(layer)[0];
   std::vector<int8_t> weights;
   std::vector<pl::FilterConstants> constants;
   for (int filter = 0; filter < layer.shape.channels; ++filter) {
-    const std::vector<int8_t> own = compiler::centred_bytes(layer.weights, filter);
+    const std::vector<int8_t> own = compiler::centred_bytes(weights_of(layer), filter);
     weights.insert(weights.end(), own.begin(), own.end());
-    constants.push_back(pl::filter_constants(layer, type, filter));
+    constants.push_back(pl::filter_constants(layer, stage, type, filter));
   }
-  return [&layer, reuse, weights, constants, stage = pl::stage_registers(layer.stage, type)](const Inputs& inputs,
-                                                                                             Tensor& output) {
+  return [&layer, reuse, weights, constants, table = stage.table, registers = pl::stage_registers(stage, type)](
+             const Inputs& inputs, Tensor& output) {
     std::vector<uint32_t> sums(output.size());
-    pl::dense(Sizes{layer.weights.group_channels(), layer.shape.channels, reuse}, weights.data(), constants.data(),
-              reinterpret_cast<const uint8_t*>(layer.stage.table.data()), stage, inputs[0]->data(), sums.data(),
+    pl::dense(Sizes{weights_of(layer).group_channels(), layer.shape.channels, reuse}, weights.data(), constants.data(),
+              table.data<uint8_t>(), registers, inputs[0]->data(), sums.data(),
               reinterpret_cast<uint8_t*>(output.data()));
     return DeviceTrace{};
   };
@@ -34,7 +36,8 @@ DeviceLayer run_in_fabric(const Model& model, const Layer& layer, int reuse) {
 DeviceLayer prepare_planned(const versal::Design& design, const Model& model, const Layer& layer) {
   const versal::PlacedLayer& placed = design.layers.at(layer.inputs[0]);
   if (placed.fabric)
-    return run_in_fabric(model, layer, std::min(placed.fabric->reuse, static_cast<int>(layer.weights.values.size())));
+    return run_in_fabric(model, layer,
+                         std::min(placed.fabric->reuse, static_cast<int>(weights_of(layer).values.size())));
   return run_on_tiles(model, layer, aie_ml::compile_gemm(model, layer, placed.tiling, design.batch()),
                       {placed.column, placed.row});
 }
@@ -55,6 +58,8 @@ std::vector<int> dense_widths(const Model& model) {
   std::vector<int> widths = versal::widths_of(model);
   require(!widths.empty(), "{} is not a chain of dense layers, which is all that the VEK280's planner and graphs cover",
           model.name);
+  for (const Layer& layer : model.layers)
+    located("the VEK280's planner cannot place " + layer.name, [&] { compiler::require_bytes(model, layer); });
   return widths;
 }
 

@@ -1,5 +1,6 @@
 #include "goldvec/hw/compiler/tiling.hpp"
 
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/integers.hpp"
 
 namespace goldvec::compiler {
@@ -21,36 +22,56 @@ std::vector<Tile> cover_with_tiles(Shape output, const std::function<bool(int, i
 BlockRuns::BlockRuns(const Layer& layer, int input_channels, int filters_per_group, int channels_per_block) {
   const int filters = layer.shape.channels;
   for (int first = 0; first < filters; first += filters_per_group) {
-    const int end_channel =
-        first_channel(layer, std::min(first + filters_per_group, filters) - 1) + layer.weights.group_channels();
-    first_blocks_.push_back(first_channel(layer, first) / channels_per_block);
+    const int end_channel = first_channel(layer, weights_of(layer), std::min(first + filters_per_group, filters) - 1) +
+                            weights_of(layer).group_channels();
+    first_blocks_.push_back(first_channel(layer, weights_of(layer), first) / channels_per_block);
     blocks_ = std::max(blocks_, ceil_div(end_channel, channels_per_block) - first_blocks_.back());
   }
   // A shorter run is widened backwards where it would leave the tensor.
   for (int& first : first_blocks_) first = std::min(first, ceil_div(input_channels, channels_per_block) - blocks_);
 }
 
-void require_single_rounding(const OutputStage& stage) {
+void require_bytes(const Model& model, const Layer& layer) {
+  const auto require_width = [](std::string_view subject, int bits) {
+    if (bits > 8) throw Unsupported(fmt::format("{} {} bits, and this target has 8", subject, bits));
+  };
+  for (const NumberFormat& input : model.input_formats(layer)) require_width("its input has", input.bits);
+  if (layer.is(ops::conv)) require_width("its weights have", weights_of(layer).bits);
+  require_width("its output has", layer.quantization.bits);
+}
+
+StandardStage kernel_stage(const Layer& layer) {
+  const Accumulator& accumulator = layer.accumulator;
+  if (accumulator.product_shift != 0) throw Unsupported("it shifts each product, and this target adds them whole");
+  if (accumulator.bits != 0)
+    throw Unsupported(
+        fmt::format("it has an accumulator of {} bits, and this target's sums are exact", accumulator.bits));
+  const int needed_bits = std::max(layer.proven.sum_bits, layer.proven.stage_bits);
+  if (needed_bits > 32) throw Unsupported(fmt::format("its sums need {} bits, and this target has 32", needed_bits));
+  const std::optional<StandardStage> stage = StandardStage::match(layer.stage);
+  if (!stage) throw Unsupported(fmt::format("this target does not have its output stage: {}", describe(layer.stage)));
+  if (!stage->format.fits_a_byte())
+    throw Unsupported(fmt::format("its table takes {} bits, and this target has 8", stage->format.bits));
+
   constexpr std::string_view kWay = "; quantize with --arithmetic scaled to keep the weights and round once";
-  if (stage.product != Product::exact)
-    throw Unsupported(fmt::format("it rounds its product as {} does{}", name_of(stage.product), kWay));
-  if (stage.bias_wraps) throw Unsupported(fmt::format("its bias can overflow 32 bits{}", kWay));
-  if (!stage.bias_fraction.empty()) throw Unsupported(fmt::format("its bias is not a whole number of steps{}", kWay));
+  if (stage->product != Product::exact)
+    throw Unsupported(fmt::format("it rounds its product as {} does{}", name_of(stage->product), kWay));
+  if (stage->bias_wraps) throw Unsupported(fmt::format("its bias can overflow 32 bits{}", kWay));
+  if (!stage->bias_fraction.empty()) throw Unsupported(fmt::format("its bias is not a whole number of steps{}", kWay));
+  return stage->for_bytes();
 }
 
 std::vector<int8_t> centred_bytes(const Weights& weights, int filter) {
-  std::vector<int8_t> bytes(weights.filter(filter).begin(), weights.filter(filter).end());
-  const ByteType type = weights.type(filter);
-  for (size_t i = 0; type != ByteType{} && i < bytes.size(); ++i) {
-    if (!std::in_range<int8_t>(type.centred(bytes[i])))
-      throw Unsupported("its weights need 9 bits once their zero point is taken off");
-    bytes[i] = static_cast<int8_t>(type.centred(bytes[i]));
+  std::vector<int8_t> bytes;
+  for (const int64_t weight : weights.centred(filter)) {
+    if (!std::in_range<int8_t>(weight)) throw Unsupported("its weights need 9 bits once their zero point is taken off");
+    bytes.push_back(static_cast<int8_t>(weight));
   }
   return bytes;
 }
 
-int32_t first_sum(const Layer& layer, int filter, int zero_point) {
-  const auto [positive, negative] = weight_sums(layer.weights, filter);
+int32_t first_sum(const Layer& layer, int filter, int64_t zero_point) {
+  const auto [positive, negative] = weight_sums(weights_of(layer), filter);
   return static_cast<int32_t>(zero_point * (negative - positive));
 }
 

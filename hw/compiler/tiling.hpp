@@ -2,7 +2,9 @@
 
 #include <functional>
 
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
 #include "goldvec/sim/graph/model.hpp"
+#include "goldvec/sim/ops/parameters.hpp"
 
 /// What the compilers of both devices share.
 namespace goldvec::compiler {
@@ -13,8 +15,12 @@ class Unsupported : public InputError {
   using InputError::InputError;
 };
 
-/// Throws Unsupported for a stage that is more than one product and one rounding, which is what the kernels have.
-void require_single_rounding(const OutputStage& stage);
+/// Throws Unsupported for a layer with an input, an output or weights of more than 8 bits.
+void require_bytes(const Model& model, const Layer& layer);
+
+/// The output stage of a layer that sums, as the kernels have it: a 32-bit sum, one product and one rounding, and a
+/// whole byte. Throws Unsupported for any other.
+StandardStage kernel_stage(const Layer& layer);
 
 /// A rectangle of a layer's output.
 struct Tile {
@@ -44,14 +50,14 @@ class BlockRuns {
 };
 
 /// The first input channel that a filter reads.
-inline int first_channel(const Layer& layer, int filter) {
-  return filter / (layer.shape.channels / layer.groups) * layer.weights.group_channels();
+inline int first_channel(const Layer& layer, const Weights& weights, int filter) {
+  return filter / (layer.shape.channels / layer.groups) * weights.group_channels();
 }
 
 /// A filter's weights less their zero point. Throws Unsupported unless each is a signed byte.
 std::vector<int8_t> centred_bytes(const Weights& weights, int filter);
 
 /// What must be added to a sum of products with cells, if `zero_point` was not taken off them.
-int32_t first_sum(const Layer& layer, int filter, int zero_point);
+int32_t first_sum(const Layer& layer, int filter, int64_t zero_point);
 
 }  // namespace goldvec::compiler

@@ -3,7 +3,7 @@
 #include "goldvec/sim/engine/engine.hpp"
 #include "goldvec/sim/float/run_float.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/head_values.hpp"
 #include "goldvec/sim/quantize/quantize.hpp"
 #include "goldvec/sim/support/parallel.hpp"
@@ -39,12 +39,26 @@ struct Tally {
 };
 
 int64_t count_clipped(const FloatTensor& real, const Quantization& quantization) {
+  const auto zero_point = static_cast<double>(quantization.zero_point);
+  const double low = static_cast<double>(quantization.lowest()) - 0.5;
+  const double high = static_cast<double>(quantization.highest()) + 0.5;
+  const size_t channels = quantization.scales.size();
   int64_t count = 0;
-  for_each_position(shape_of(real), [&](Position at) {
-    const double value = real(at.y, at.x, at.channel) / quantization.scales[at.channel] + quantization.zero_point;
-    count += value < quantization.lowest() - 0.5 || value > quantization.highest() + 0.5 ? 1 : 0;
-  });
+  for (size_t first = 0; first < real.size(); first += channels) {
+    for (size_t c = 0; c < channels; ++c) {
+      const double value = real.data()[first + c] / quantization.scales[c] + zero_point;
+      count += value < low || value > high ? 1 : 0;
+    }
+  }
   return count;
+}
+
+void count_values(const Tensor& tensor, const NumberFormat& format, std::span<int64_t> histogram) {
+  const int dropped_bits = std::max(0, format.bits - 8);
+  const int64_t first_bin = kept_range(Overflow::wrap, format).low >> dropped_bits;
+  tensor.visit([&](auto values) {
+    for (const int64_t value : values) ++histogram[(value >> dropped_bits) - first_bin];
+  });
 }
 
 /// Runs on in float from a changed layer, and adds the effect on the network's outputs.
@@ -53,14 +67,13 @@ void add_effect(const Network& network, int changed, FloatTensor output, const s
   const std::vector<int> last_reader = network.last_readers();
   std::vector<FloatTensor> tensors(network.size());
   tensors[changed] = std::move(output);
-  for (int i = 1; i < network.size(); ++i) {
+  for (int i = network.input_count(); i < network.size(); ++i) {
     const FloatLayer& layer = network.layers[i];
     if (std::any_of(layer.inputs.begin(), layer.inputs.end(), [&](int source) { return tensors[source].size() > 0; })) {
       std::vector<const FloatTensor*> inputs;
       for (const int source : layer.inputs)
         inputs.push_back(tensors[source].size() > 0 ? &tensors[source] : &real[source]);
-      resize(tensors[i], layer.shape);
-      layer.op->run_float(layer, inputs, tensors[i]);
+      run_before_activation(layer, inputs, tensors[i]);
       apply_activation(layer, tensors[i]);
     }
     if (last_reader[i] == network.size()) power.add(network, i, real[i], tensors[i].size() > 0 ? tensors[i] : real[i]);
@@ -81,22 +94,23 @@ std::vector<LayerAnalysis> analyze(const Network& network, const Model& model, c
   require_same_layers(network, model);
   require(samples.size() > 0, "there is no input to analyze");
   const Engine engine(model);
-  std::vector<Tally> tallies(model.size() - 1);
+  std::vector<Tally> tallies(model.size() - model.input_count());
   std::vector<FloatTensor> real;
   Progress progress("analyzing", samples.size());
   for (size_t sample = 0; sample < samples.size(); ++sample, progress.step()) {
-    run_float(network, samples.load(sample).fitted(model), real);
-    const Activations bytes = engine.run(quantize_input(real[0], model), Keep::all_layers);
+    run_float(network, samples.fitted(sample, model), real);
+    Activations integers;
+    for (int i = 0; i < model.input_count(); ++i) integers.push_back(quantize_input(real[i], model, i));
+    engine.run_in_place(integers, Keep::all_layers);
     parallel_for(tallies.size(), [&](size_t slot) {
-      const int i = static_cast<int>(slot) + 1;
+      const int i = static_cast<int>(slot) + model.input_count();
       const Layer& layer = model.layers[i];
       Tally& tally = tallies[slot];
-      tally.cumulative.add(network, i, real[i], dequantize(bytes[i], layer.quantization));
+      tally.cumulative.add(network, i, real[i], dequantize(integers[i], layer.quantization));
       const Head* head = sole_box_head(network, i);
       tally.clipped +=
           count_clipped(head == nullptr ? real[i] : limit_to_decoded_range(*head, real[i]), layer.quantization);
-      for (const int8_t byte : elements(bytes[i]))
-        ++tally.histogram[layer.quantization.value(byte) - layer.quantization.lowest()];
+      count_values(integers[i], layer.quantization, tally.histogram);
       Activations rounded(model.size());
       for (const int source : layer.inputs)
         rounded[source] = quantize_input(real[source], model.layers[source].quantization);
@@ -107,7 +121,7 @@ std::vector<LayerAnalysis> analyze(const Network& network, const Model& model, c
   }
   std::vector<LayerAnalysis> layers;
   for (const Tally& tally : tallies) {
-    const Layer& layer = model.layers[layers.size() + 1];
+    const Layer& layer = model.layers[layers.size() + model.input_count()];
     layers.push_back({layer.name, tally.cumulative.decibels(), tally.alone.decibels(), tally.outputs.decibels(),
                       static_cast<double>(tally.clipped) / static_cast<double>(layer.shape.size() * samples.size()),
                       tally.histogram});
@@ -128,9 +142,10 @@ std::vector<Shortcut> price_shortcuts(const Network& network, const Samples& cal
     return quantize(network, calibration, changed);
   };
   const Model base = quantize(network, calibration, options);
-  price("int8", base);
+  price(base.layers.back().quantization.name(), base);
   Model truncating = base;
-  for (Layer& layer : truncating.layers) layer.stage.rounding = Rounding::floor;
+  for (Layer& layer : truncating.layers) set_rounding(layer.stage, Rounding::floor);
+  validate(truncating);
   price("floor rounding", truncating);
   price("shift only", requantized([](QuantizeOptions& o) { o.arithmetic = find_row(kArithmetics, "shift"); }));
   price("leaky slope 1/8", requantized([](QuantizeOptions& o) { o.arithmetic.leaky_slope = 0.125; }));
@@ -139,8 +154,8 @@ std::vector<Shortcut> price_shortcuts(const Network& network, const Samples& cal
   price(fmt::format("{} for {}", name_of(refitted.resize), name_of(base.resize)), refitted);
   std::vector<std::string> narrow(four_bit_layers.begin(), four_bit_layers.end());
   const std::vector<int> last_reader = base.last_readers();
-  for (int i = 1; four_bit_layers.empty() && i < base.size(); ++i) {
-    if (base.layers[i].is(ops::conv) && base.layers[i].inputs[0] != 0 && last_reader[i] < base.size())
+  for (int i = base.input_count(); four_bit_layers.empty() && i < base.size(); ++i) {
+    if (base.layers[i].is(ops::conv) && !base.is_input(base.layers[i].inputs[0]) && last_reader[i] < base.size())
       narrow.push_back(base.layers[i].name);
   }
   price("4-bit weights in " + counted(std::ssize(narrow), "layer"), requantized([&](QuantizeOptions& o) {

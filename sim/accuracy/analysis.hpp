@@ -11,8 +11,8 @@ struct LayerAnalysis {
   double cumulative_db;                ///< in the integer model, with the errors of all earlier layers
   double alone_db;                     ///< given the float network's inputs, rounded to this layer's input scales
   double outputs_db;                   ///< of the network's outputs, if only this layer were integer
-  double clipped;                      ///< the share of float values outside the range that its bytes cover
-  std::array<int64_t, 256> histogram;  ///< of its bytes, from the lowest value to the highest
+  double clipped;                      ///< the share of float values outside the range that its integers cover
+  std::array<int64_t, 256> histogram;  ///< of its values, or of their top 8 bits, from the lowest up
 };
 
 /// Rejects a float network that `model` was not made from, as far as their shapes tell.

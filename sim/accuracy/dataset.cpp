@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "goldvec/sim/darknet/builtin.hpp"
+#include "goldvec/sim/import/darknet/builtin.hpp"
 
 namespace goldvec {
 namespace {

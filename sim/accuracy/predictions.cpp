@@ -37,8 +37,8 @@ Predictions predict_with(const NetworkInfo& network, const Dataset& dataset, Sha
 Predictions predict(const Model& model, const Dataset& dataset, const DecodeOptions& options, Shard shard) {
   const Engine engine(model);
   const Decoder decoder(model, options);
-  return predict_with(model, dataset, shard, "int8 pictures", [&](const Image& image) {
-    return decoder.decode(engine.run(preprocess(model, image)), shape_of(image));
+  return predict_with(model, dataset, shard, "integer pictures", [&](const Image& image) {
+    return decoder.decode(engine.run(list_of(preprocess(model, image))), shape_of(image));
   });
 }
 
@@ -46,7 +46,7 @@ Predictions predict(const Network& network, const Dataset& dataset, const Decode
   Pool<std::vector<FloatTensor>> workspaces;
   return predict_with(network, dataset, shard, "float pictures", [&](const Image& image) {
     const auto tensors = workspaces.borrow();
-    run_float(network, fit_image(image, network), *tensors);
+    run_float(network, list_of(fit_image(image, network)), *tensors);
     return decode_float(network, *tensors, shape_of(image), options);
   });
 }

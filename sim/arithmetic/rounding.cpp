@@ -3,10 +3,14 @@
 namespace goldvec {
 
 int64_t round_real(double value, Rounding rule) {
+  constexpr double kLargest = 0x1p63 - 1024;
+  const double limited = std::max(-kLargest, std::min(kLargest, value));
+  const double below = std::floor(limited);
   // One bit for the half and one for anything below it decide every rule.
-  const double halves = 2 * std::max(-0x1p40, std::min(0x1p40, value));
-  const double whole = std::floor(halves);
-  return rounding_shift(2 * static_cast<int64_t>(whole) + (whole == halves ? 0 : 1), 2, rule);
+  const double halves = 2 * limited;
+  const double whole_halves = std::floor(halves);
+  const int64_t quarters = (whole_halves > 2 * below ? 2 : 0) + (halves > whole_halves ? 1 : 0);
+  return round_fraction(static_cast<int64_t>(below), quarters, 2, rule);
 }
 
 std::string_view aie_name(Rounding rule) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "goldvec/sim/support/integers.hpp"
 #include "goldvec/sim/support/names.hpp"
 
 namespace goldvec {
@@ -25,10 +26,10 @@ constexpr auto names(Rounding) {
                    "half_to_zero", "half_even", "half_odd");
 }
 
-/// value / 2^shift, rounded by `rule`.
-constexpr int64_t rounding_shift(int64_t value, int shift, Rounding rule) {
-  const int64_t below = value >> shift;
-  const int64_t remainder = value - (below << shift);
+inline constexpr int kLongestShift = 62;
+
+/// below + remainder / 2^shift, rounded by `rule`. The remainder lies in 0..2^shift - 1.
+constexpr int64_t round_fraction(int64_t below, int64_t remainder, int shift, Rounding rule) {
   if (remainder == 0) return below;
   const int64_t half = int64_t{1} << (shift - 1);
   const auto nearest = [&](bool tie_goes_up) { return remainder > half || (remainder == half && tie_goes_up); };
@@ -37,20 +38,26 @@ constexpr int64_t rounding_shift(int64_t value, int shift, Rounding rule) {
   switch (rule) {
     case Rounding::floor:          up = false; break;
     case Rounding::ceil:           up = true; break;
-    case Rounding::toward_zero:    up = value < 0; break;
-    case Rounding::away_from_zero: up = value > 0; break;
+    case Rounding::toward_zero:    up = below < 0; break;
+    case Rounding::away_from_zero: up = below >= 0; break;
     case Rounding::half_up:        up = nearest(true); break;
     case Rounding::half_down:      up = nearest(false); break;
-    case Rounding::half_away:      up = nearest(value > 0); break;
-    case Rounding::half_to_zero:   up = nearest(value < 0); break;
+    case Rounding::half_away:      up = nearest(below >= 0); break;
+    case Rounding::half_to_zero:   up = nearest(below < 0); break;
     case Rounding::half_even:      up = nearest(below % 2 != 0); break;
     case Rounding::half_odd:       up = nearest(below % 2 == 0); break;
   }
   // clang-format on
-  return below + (up ? 1 : 0);
+  return wrapping_add(below, up ? 1 : 0);
 }
 
-/// A real value, rounded by `rule`. Saturates at 2^40.
+/// value / 2^shift, rounded by `rule`.
+constexpr int64_t rounding_shift(int64_t value, int shift, Rounding rule) {
+  const int64_t below = value >> shift;
+  return round_fraction(below, value - (below << shift), shift, rule);
+}
+
+/// A real value, rounded by `rule`. Saturates just inside 64 bits.
 int64_t round_real(double value, Rounding rule);
 
 /// The rule's name in the AI Engine API.

@@ -20,10 +20,11 @@ int64_t reciprocal_of_one_plus(int64_t x) {
   return saturated(2 * guess);
 }
 
-int largest_of(std::span<const int8_t> bytes, ByteType type) {
-  int largest = type.lowest();
-  for (const int8_t byte : bytes) largest = std::max(largest, type.value(byte));
-  return largest;
+constexpr size_t kCurveEntries = 513;
+
+int64_t interpolate(const IntegerArray& tables, size_t first, int64_t value) {
+  const size_t index = first + 256 + (value >> 7);
+  return tables[index] + rounding_shift((tables[index + 1] - tables[index]) * (value & 127), 7, Rounding::half_up);
 }
 
 }  // namespace
@@ -46,30 +47,47 @@ int64_t fixed_exponential(int64_t x) {
   return result;
 }
 
-void fixed_softmax(std::span<const int8_t> bytes, ByteType input, std::span<const double> exponentials, ByteType output,
-                   int8_t* result) {
-  const int largest = largest_of(bytes, input);
-  const auto exponential = [&](int8_t byte) { return static_cast<int64_t>(exponentials[largest - input.value(byte)]); };
+void fixed_softmax(std::span<int64_t> values, std::span<const double> exponentials, const NumberFormat& output) {
+  const int64_t largest = *std::max_element(values.begin(), values.end());
   int64_t total = 0;
-  for (const int8_t byte : bytes) total += halved(exponential(byte), 12);
+  for (int64_t& value : values) {
+    value = static_cast<int64_t>(exponentials[largest - value]);
+    total += halved(value, 12);
+  }
   const auto width = static_cast<int>(std::bit_width(static_cast<uint64_t>(total)));
   const int64_t inverse = reciprocal_of_one_plus((width <= 32 ? total << (32 - width) : total >> (width - 32)) - kOne);
-  for (const int8_t byte : bytes) {
-    const int64_t share = halved(times(inverse, exponential(byte)), width + 3);
-    *result++ = static_cast<int8_t>(apply_overflow(share + output.lowest(), Overflow::saturate, output));
+  for (int64_t& value : values) {
+    const int64_t share = halved(times(inverse, value), width + 3);
+    value = apply_overflow(share + output.lowest(), Overflow::saturate, output);
   }
 }
 
-void float_softmax(std::span<const int8_t> bytes, ByteType input, std::span<const double> exponentials, ByteType output,
-                   int8_t* result) {
-  const int largest = largest_of(bytes, input);
-  const auto exponential = [&](int8_t byte) { return static_cast<float>(exponentials[largest - input.value(byte)]); };
+void float_softmax(std::span<int64_t> values, std::span<const double> exponentials, const NumberFormat& output) {
+  const int64_t largest = *std::max_element(values.begin(), values.end());
+  const auto exponential = [&](int64_t value) { return static_cast<float>(exponentials[largest - value]); };
   float total = 0;
-  for (const int8_t byte : bytes) total += exponential(byte);
-  for (const int8_t byte : bytes) {
-    const int64_t share = round_real(exponential(byte) * exponentials[256] / total, Rounding::half_even);
-    *result++ = static_cast<int8_t>(apply_overflow(share + output.zero_point, Overflow::saturate, output));
+  for (const int64_t value : values) total += exponential(value);
+  for (int64_t& value : values) {
+    const double steps = std::min(0x1p40, exponential(value) * exponentials.back() / total);
+    value = apply_overflow(round_real(steps, Rounding::half_even) + output.zero_point, Overflow::saturate, output);
   }
+}
+
+void interpolated_softmax(std::span<int64_t> values, Factor to_table, const IntegerArray& tables) {
+  const auto short_value = [](int64_t value) { return std::clamp<int64_t>(value, INT16_MIN, INT16_MAX); };
+  const int64_t largest = *std::max_element(values.begin(), values.end());
+  int64_t total = 0;
+  for (int64_t& value : values) {
+    const int64_t below = scaled(value - largest, to_table, Rounding::half_away, Product::gemmlowp);
+    value = interpolate(tables, 0, short_value(below + INT16_MAX));
+    total += value;
+  }
+  // The total is brought into 1..2 with 16 fraction bits, and its excess over 1 is spread over the table.
+  const auto width = static_cast<int>(std::bit_width(static_cast<uint64_t>(total)));
+  const int64_t normalized = LongProduct(total, 1 << 17).shifted(width, Rounding::half_up);
+  const int64_t inverse = interpolate(tables, kCurveEntries, short_value(normalized - (1 << 16) - (1 << 15)));
+  for (int64_t& value : values)
+    value = std::clamp<int64_t>(rounding_shift(value * inverse, width - 1, Rounding::half_up), 0, INT16_MAX);
 }
 
 }  // namespace goldvec

@@ -14,6 +14,8 @@ int64_t to_fixed(double value) {
   return static_cast<int64_t>(std::max(-1024.0, std::min(1024.0, value)) * fixed::kOne);
 }
 
+int bits_beyond(const NumberFormat& format, int bits) { return std::max(0, format.bits - bits); }
+
 /// Replaces base-2 logits by probabilities.
 void softmax2(std::span<int64_t> values) {
   const int64_t largest = *std::max_element(values.begin(), values.end());
@@ -99,8 +101,8 @@ std::vector<Detection> classify(Shape shape, Shape source, int top, Logit logit)
 }
 
 /// `logits_of(i)` gives the `logit` function of head i.
-template <class LayerType, class T, class LogitsOf>
-std::vector<Detection> decode_heads(const Graph<LayerType>& graph, const std::vector<Hwc<T>>& tensors, Shape source,
+template <class LayerType, class AnyTensor, class LogitsOf>
+std::vector<Detection> decode_heads(const Graph<LayerType>& graph, const std::vector<AnyTensor>& tensors, Shape source,
                                     const DecodeOptions& options, LogitsOf logits_of) {
   require(options.threshold >= 0 && options.threshold <= 1 && options.overlap >= 0 && options.overlap <= 1,
           "the score and NMS thresholds must lie in 0..1");
@@ -111,13 +113,13 @@ std::vector<Detection> decode_heads(const Graph<LayerType>& graph, const std::ve
   for (size_t i = 0; i < graph.heads.size(); ++i) {
     const Head& head = graph.heads[i];
     const LayerType& layer = graph.layers[head.layer];
-    require(shape_of(tensors.at(head.layer)) == layer.shape, "decoding needs the output of {}", layer.name);
+    require(tensors.at(head.layer).size() == layer.shape.size(), "decoding needs the output of {}", layer.name);
     if (head.kind == HeadKind::classes) return classify(layer.shape, source, options.top, logits_of(i));
-    add_boxes(head, layer.shape, graph.input().shape, to_fixed(options.threshold), logits_of(i), found);
+    add_boxes(head, layer.shape, graph.layers[0].shape, to_fixed(options.threshold), logits_of(i), found);
   }
   if (found.empty()) return found;
   sort_by_score(found);
-  const Placement place = place_image(source, graph.input().shape, graph.resize);
+  const Placement place = place_image(source, graph.layers[0].shape, graph.resize);
   suppress({to_fixed(options.overlap), graph.heads.back().distance_exponent, place.width, place.height}, found);
   for (Detection& detection : found) {
     for (const int i : {0, 2}) detection.box[i] = to_source(detection.box[i], place.left, place.width, source.width);
@@ -130,18 +132,22 @@ std::vector<Detection> decode_heads(const Graph<LayerType>& graph, const std::ve
 
 Decoder::Decoder(const Model& model, const DecodeOptions& options) : model_(model), options_(options) {
   for (const Head& head : model.heads) {
+    const Quantization& logits = model.layers[head.layer].quantization;
     std::vector<int64_t>& steps = steps_.emplace_back();
-    for (const double scale : model.layers[head.layer].quantization.scales)
-      steps.push_back(to_fixed(scale * std::numbers::log2e));
+    for (const double scale : logits.scales)
+      steps.push_back(to_fixed(std::ldexp(scale, bits_beyond(logits, 8)) * std::numbers::log2e));
   }
 }
 
 std::vector<Detection> Decoder::decode(const Activations& tensors, Shape source) const {
   return decode_heads(model_, tensors, source, options_, [&](size_t head) {
     const int layer = model_.heads[head].layer;
-    const ByteType type = model_.layers[layer].quantization;
-    return [type, bytes = tensors[layer].data(), steps = steps_[head].data()](size_t index, int channel) {
-      return type.centred(bytes[index]) * steps[channel];
+    const NumberFormat format = model_.layers[layer].quantization;
+    // A step is that of the top 8 bits. Bits below the top 24 are dropped, so that the product fits.
+    const int dropped = bits_beyond(format, 24);
+    const int fraction_bits = bits_beyond(format, 8) - dropped;
+    return [=, &values = tensors[layer], steps = steps_[head].data()](size_t index, int channel) {
+      return ((values[index] - format.zero_point) >> dropped) * steps[channel] >> fraction_bits;
     };
   });
 }

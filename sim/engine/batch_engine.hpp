@@ -8,15 +8,26 @@ namespace goldvec {
 /// that each weight is loaded once for many of them.
 class BatchEngine {
  public:
-  /// Keeps a reference to `model`.
-  explicit BatchEngine(const Model& model, const EngineOptions& options = {});
+  /// Keeps a reference to `model`. Unless it `expects_many` inputs, it spares the time to prepare for stacking them.
+  explicit BatchEngine(const Model& model, const EngineOptions& options = {}, bool expects_many = true);
 
   const Engine& single() const { return single_; }
 
-  /// `inputs` holds whole inputs one after another. Each of `outputs` gets one of single().output_layers() likewise.
-  void run(std::span<const int8_t> inputs, std::span<int8_t* const> outputs) const;
+  /// Each of `inputs` and `outputs` points to `count` tensors of one of the model's inputs or outputs, in turn.
+  void run(size_t count, std::span<const int8_t* const> inputs, std::span<int8_t* const> outputs) const;
+
+  /// `tensors` holds `count` tensors of each input, one below another. Every other layer gets as many.
+  void run_all(size_t count, Activations& tensors) const;
+
+  /// The sums of one layer, from tensors such as those.
+  Tensor accumulate(size_t count, const Activations& tensors, int layer) const;
 
  private:
+  /// Calls work(engine, first) for groups of inputs that together make `count`. Each engine takes a whole group.
+  void for_each_group(size_t count, const std::function<void(const Engine&, size_t)>& work) const;
+  void run_layer(const Engine& engine, size_t first, const Activations& tensors, int layer,
+                 const engine::Destination& to) const;
+
   struct Stack {
     Stack(Model flat, int rows, const EngineOptions& options);
 

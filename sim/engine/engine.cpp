@@ -2,108 +2,96 @@
 
 #include <chrono>
 
-#include "goldvec/sim/engine/buffer.hpp"
-#include "goldvec/sim/ops/operator.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 
 namespace goldvec {
 namespace {
 
-template <class T>
-void run_into(const engine::Step& step, const Inputs& inputs, Hwc<T>& output) {
-  const Layer& layer = step.layer;
-  require_inputs(layer, step.shapes, inputs);
-  std::vector<const int8_t*> bytes;
-  for (const Tensor* input : inputs) bytes.push_back(input->data());
-  resize(output, layer.shape);
-  if constexpr (std::is_same_v<T, int8_t>) {
-    step.run(bytes, {.bytes = output.data()});
-  } else {
-    require(layer.op->accumulates(), "layer {} has no accumulators", layer.name);
-    step.run(bytes, {.accumulators = output.data()});
-  }
-}
-
-template <class T>
-Hwc<T> run_once(const Model& model, const Layer& layer, const Inputs& inputs) {
-  Hwc<T> output;
-  // Transforming weights for Winograd takes longer than it saves in one run.
-  run_into(*engine::prepare_step(model, layer, {.winograd = Winograd::never}), inputs, output);
-  return output;
+/// Transforming weights for Winograd takes longer than it saves in one run.
+std::unique_ptr<engine::PreparedLayer> prepare_for_one_run(const Model& model, const Layer& layer) {
+  return engine::prepare_layer(model, layer, {.winograd = Winograd::never});
 }
 
 }  // namespace
 
-Engine::Engine(const Model& model, const EngineOptions& options) : model_(model), steps_(model.size()) {
+Engine::Engine(const Model& model, const EngineOptions& options) : model_(model), layers_(model.size()) {
   // The largest layers tend to come last, so start there.
-  parallel_for(steps_.size() - 1, [&](size_t i) {
-    const size_t index = steps_.size() - 1 - i;
-    steps_[index] = engine::prepare_step(model, model.layers[index], options);
+  parallel_for(model.size() - model.input_count(), [&](size_t i) {
+    const size_t index = layers_.size() - 1 - i;
+    layers_[index] = engine::prepare_layer(model, model.layers[index], options);
   });
-  schedule_ = plan_schedule(model, steps_);
+  schedule_ = plan_schedule(model, layers_);
 }
 
-Activations Engine::run(const Tensor& input, Keep keep) const {
-  Activations tensors;
-  run(input, keep, tensors);
+Activations Engine::run(std::vector<Tensor> inputs, Keep keep) const {
+  Activations tensors = std::move(inputs);
+  run_in_place(tensors, keep);
   return tensors;
 }
 
-void Engine::run(const Tensor& input, Keep keep, Activations& tensors) const {
-  if (shape_of(input) != model_.input().shape)
-    reject("the input is {}, but the model takes {}", shape_of(input).text(), model_.input().shape.text());
+void Engine::run_in_place(Activations& tensors, Keep keep) const {
   tensors.resize(model_.size());
+  engine::require_model_inputs(model_, tensors, 1);
   if (keep == Keep::all_layers) {
-    tensors[0] = input;
-    for (int i = 1; i < model_.size(); ++i) run_into(*steps_[i], inputs_of(model_.layers[i], tensors), tensors[i]);
+    for (int i = model_.input_count(); i < model_.size(); ++i)
+      layers_[i]->run_outputs(inputs_of(model_.layers[i], tensors), tensors[i]);
     return;
   }
+  std::vector<const int8_t*> inputs;
+  for (int i = 0; i < model_.input_count(); ++i) inputs.push_back(tensors[i].data());
   std::vector<int8_t*> outputs;
-  for (const int layer : output_layers()) {
-    resize(tensors[layer], model_.layers[layer].shape);
-    outputs.push_back(tensors[layer].data());
+  for (const int index : model_.outputs) {
+    tensors[index].resize(model_.layers[index].shape, model_.layers[index].storage());
+    outputs.push_back(tensors[index].data());
   }
-  run(input.data(), outputs);
+  run(inputs, outputs);
 }
 
-void Engine::run(const int8_t* input, std::span<int8_t* const> outputs, std::span<double> seconds) const {
+void Engine::run(std::span<const int8_t* const> inputs, std::span<int8_t* const> outputs,
+                 std::span<double> seconds) const {
   thread_local engine::Buffer arena;
   auto* base = arena.reserve<int8_t>(schedule_.arena_bytes);
   const auto place = [&](int layer) {
-    if (schedule_.offsets[layer] != engine::Schedule::kOutput) return base + schedule_.offsets[layer];
-    return outputs[std::find(output_layers().begin(), output_layers().end(), layer) - output_layers().begin()];
+    if (schedule_.offsets[layer] != engine::Schedule::kOutside) return base + schedule_.offsets[layer];
+    return outputs[std::find(model_.outputs.begin(), model_.outputs.end(), layer) - model_.outputs.begin()];
   };
-  std::vector<const int8_t*> inputs;
+  std::vector<const int8_t*> operands;
   for (const engine::Schedule::Entry& entry : schedule_.entries) {
     using Clock = std::chrono::steady_clock;
     const auto start = seconds.empty() ? Clock::time_point{} : Clock::now();
-    inputs.clear();
-    for (const int source : entry.inputs) inputs.push_back(source == 0 ? input : place(source));
-    steps_[entry.step]->run(inputs, {.bytes = place(entry.result), .pooled = entry.result != entry.step});
+    operands.clear();
+    for (const int source : entry.inputs) operands.push_back(model_.is_input(source) ? inputs[source] : place(source));
+    layers_[entry.step]->run(operands, {.bytes = place(entry.result), .pooled = entry.result != entry.step});
     if (!seconds.empty()) seconds[entry.step] += std::chrono::duration<double>(Clock::now() - start).count();
   }
 }
 
-Accumulators Engine::accumulate(int layer, const Inputs& inputs) const {
-  Accumulators sums;
-  run_into(*steps_.at(layer), inputs, sums);
+Tensor engine::run_layer(const Model& model, const Layer& layer, const Inputs& inputs) {
+  Tensor output;
+  prepare_for_one_run(model, layer)->run_outputs(inputs, output);
+  return output;
+}
+
+Tensor engine::accumulate(const Model& model, const Layer& layer, const Inputs& inputs, size_t count) {
+  const auto prepared = prepare_for_one_run(model, layer);
+  if (count == 1) return prepared->run_sums(inputs);
+  Tensor sums(layer.shape.stacked(count), layer.sum_storage());
+  std::vector<const int8_t*> memory(inputs.size());
+  for (size_t event = 0; event < count; ++event) {
+    for (size_t i = 0; i < inputs.size(); ++i) memory[i] = inputs[i]->address(event * prepared->shapes[i].size());
+    prepared->run(memory, {.sums = sums.address(event * layer.shape.size())});
+  }
   return sums;
 }
 
-std::unique_ptr<engine::Step> engine::prepare_step(const Model& model, const Layer& layer,
-                                                   const EngineOptions& options) {
-  return make_step(
-      {layer, model.input_shapes(layer), model.input_types(layer), *choose_path(options).kernels, options.winograd});
-}
-
-void engine::run_step(const Step& step, const Inputs& inputs, Tensor& output) { run_into(step, inputs, output); }
-
-Tensor engine::run_layer(const Model& model, const Layer& layer, const Inputs& inputs) {
-  return run_once<int8_t>(model, layer, inputs);
-}
-
-Accumulators engine::accumulate(const Model& model, const Layer& layer, const Inputs& inputs) {
-  return run_once<int32_t>(model, layer, inputs);
+void engine::require_model_inputs(const Model& model, std::span<const Tensor> tensors, size_t count) {
+  for (int i = 0; i < model.input_count(); ++i) {
+    const Layer& input = model.layers[i];
+    const Tensor& given = tensors[i];
+    if (given.shape() == input.shape.stacked(count) && given.storage() == input.storage()) continue;
+    reject("{} is {} of {}, but the model takes {} of {}", input.name, given.shape().text(), given.storage().name(),
+           input.shape.stacked(count).text(), input.storage().name());
+  }
 }
 
 }  // namespace goldvec

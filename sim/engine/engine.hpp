@@ -12,38 +12,35 @@ class Engine {
   /// Keeps a reference to `model`, which must be valid.
   explicit Engine(const Model& model, const EngineOptions& options = {});
 
-  /// The tensors of the layers that `keep` asks for, and with all layers the input too. The others are empty.
-  Activations run(const Tensor& input, Keep keep = Keep::outputs) const;
+  /// From a tensor for each input, those of the layers that `keep` asks for, and the inputs. The others are empty.
+  Activations run(std::vector<Tensor> inputs, Keep keep = Keep::outputs) const;
 
-  /// The same into `tensors`, reusing its memory.
-  void run(const Tensor& input, Keep keep, Activations& tensors) const;
+  /// The same for `tensors` that already holds the inputs, reusing its memory.
+  void run_in_place(Activations& tensors, Keep keep) const;
 
-  /// The layers that no other reads, and the heads.
-  const std::vector<int>& output_layers() const { return schedule_.outputs; }
+  /// On the caller's memory, for each of the model's inputs and outputs. `seconds`, if given, gains each layer's time
+  /// at its index.
+  void run(std::span<const int8_t* const> inputs, std::span<int8_t* const> outputs,
+           std::span<double> seconds = {}) const;
 
-  /// On the caller's memory, with one of `outputs` for each of output_layers(). `seconds`, if given, gains each
-  /// step's time at its layer's index.
-  void run(const int8_t* input, std::span<int8_t* const> outputs, std::span<double> seconds = {}) const;
-
-  Accumulators accumulate(int layer, const Inputs& inputs) const;
-
-  /// How a convolution is computed.
-  std::string_view method(int layer) const { return steps_[layer]->method(); }
+  const engine::PreparedLayer& layer(int index) const { return *layers_.at(index); }
 
  private:
   const Model& model_;
-  std::vector<std::unique_ptr<engine::Step>> steps_;
+  std::vector<std::unique_ptr<engine::PreparedLayer>> layers_;
   engine::Schedule schedule_;
 };
 
 namespace engine {
 
-std::unique_ptr<Step> prepare_step(const Model& model, const Layer& layer, const EngineOptions& options);
-void run_step(const Step& step, const Inputs& inputs, Tensor& output);
-
 /// One layer, once. `layer` may be a changed copy of one of the model's layers.
 Tensor run_layer(const Model& model, const Layer& layer, const Inputs& inputs);
-Accumulators accumulate(const Model& model, const Layer& layer, const Inputs& inputs);
+/// The inputs may each hold `count` tensors, one below another.
+Tensor accumulate(const Model& model, const Layer& layer, const Inputs& inputs, size_t count = 1);
+
+/// Rejects inputs that are not `count` of the model's, one below another.
+void require_model_inputs(const Model& model, std::span<const Tensor> tensors, size_t count);
 
 }  // namespace engine
+
 }  // namespace goldvec

@@ -10,11 +10,11 @@ void declare(const Layer& layer, ::onnx::ValueInfoProto& info) {
   const Quantization& own = layer.quantization;
   const auto [finest, coarsest] = std::minmax_element(own.scales.begin(), own.scales.end());
   info.set_name(layer.name);
-  info.set_doc_string(
-      fmt::format("zero point {}, scale {}", own.zero_point,
-                  *finest == *coarsest ? fmt::format("{}", *finest) : fmt::format("{}", fmt::join(own.scales, " "))));
+  info.set_doc_string(fmt::format(
+      "{}zero point {}, scale {}", own.bits == own.storage().bits() ? "" : own.name() + ", ", own.zero_point,
+      *finest == *coarsest ? fmt::format("{}", *finest) : fmt::format("{}", fmt::join(own.scales, " "))));
   auto& type = *info.mutable_type()->mutable_tensor_type();
-  type.set_elem_type(type_of(own.is_signed));
+  type.set_elem_type(type_of(own.storage()));
   for (const int64_t side : planar_dims(layer.shape)) {
     auto& dim = *type.mutable_shape()->add_dim();
     side < 0 ? dim.set_dim_param("batch") : dim.set_dim_value(side);
@@ -33,15 +33,15 @@ void save_onnx(const fs::path& path, const Model& model) {
   ::onnx::GraphProto& graph = *file.mutable_graph();
   graph.set_name("goldvec");
   OnnxWriter writer(graph);
-  const std::vector<int> last_reader = model.last_readers();
-  declare(model.input(), *graph.add_input());
-  for (int i = 1; i < model.size(); ++i) {
+  for (const Layer& input : model.inputs()) declare(input, *graph.add_input());
+  for (int i = model.input_count(); i < model.size(); ++i) {
     const Layer& layer = model.layers[i];
     std::vector<Wire> inputs;
     for (const int source : layer.inputs) inputs.push_back({&writer, model.layers[source].name});
     writer.prefix = layer.name;
-    writer.rename(write_layer(writer, model, layer, inputs), layer.name);
-    declare(layer, last_reader[i] == model.size() ? *graph.add_output() : *graph.add_value_info());
+    const Wire result = located("layer " + layer.name, [&] { return write_layer(writer, model, layer, inputs); });
+    writer.rename(result, layer.name);
+    declare(layer, model.is_output(i) ? *graph.add_output() : *graph.add_value_info());
   }
   write_file(path, file.SerializeAsString(), FileKind::onnx);
 }

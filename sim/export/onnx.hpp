@@ -5,8 +5,8 @@
 
 namespace goldvec {
 
-/// Writes standard ONNX operators that compute the model's bytes from its input bytes. Tensors are NCHW, with any
-/// batch, and each layer's output has the layer's name.
+/// Writes standard ONNX operators that compute the model's integers from those of its inputs. Tensors are NCHW, with
+/// any batch, and each layer's output has the layer's name.
 void save_onnx(const fs::path& path, const Model& model);
 
 }  // namespace goldvec

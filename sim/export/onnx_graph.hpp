@@ -5,6 +5,7 @@
 #include <map>
 
 #include "goldvec/sim/arithmetic/rounding.hpp"
+#include "goldvec/sim/tensor/integer_array.hpp"
 
 namespace goldvec::exporting {
 
@@ -17,9 +18,11 @@ struct Wire {
 };
 
 using DataType = ::onnx::TensorProto::DataType;
-using Integers = std::vector<int64_t>;
+using Int64s = std::vector<int64_t>;
 /// A list of one is written as a single number.
-using Attributes = std::map<std::string, Integers>;
+using Attributes = std::map<std::string, Int64s>;
+
+DataType type_of(Storage storage);
 
 class OnnxWriter {
  public:
@@ -30,12 +33,12 @@ class OnnxWriter {
 
   Wire node(const char* op, const std::vector<Wire>& inputs, const Attributes& attributes = {});
   Wire cast(const Wire& wire, DataType type) { return node("Cast", {wire}, {{"to", {type}}}); }
-  Wire reshape(const Wire& wire, const Integers& dims) { return node("Reshape", {wire, list(dims)}); }
+  Wire reshape(const Wire& wire, const Int64s& dims) { return node("Reshape", {wire, list(dims)}); }
   Wire rename(const Wire& wire, const std::string& name);
   ::onnx::NodeProto& last_node() { return *graph_.mutable_node(graph_.node_size() - 1); }
 
   template <class T>
-  Wire constant(const std::vector<T>& values, const Integers& dims, DataType type) {
+  Wire constant(const std::vector<T>& values, const Int64s& dims, DataType type) {
     ::onnx::TensorProto& tensor = *graph_.add_initializer();
     tensor.set_name(next_name());
     tensor.set_data_type(type);
@@ -43,12 +46,15 @@ class OnnxWriter {
     tensor.set_raw_data(values.data(), values.size() * sizeof(T));
     return {this, tensor.name()};
   }
-  Wire list(const Integers& values) { return constant(values, {std::ssize(values)}, ::onnx::TensorProto::INT64); }
-  Wire integer(int64_t value) { return constant(Integers{value}, {}, ::onnx::TensorProto::INT64); }
+  /// Cast to int64, in which every operator exists.
+  Wire wide(const Wire& wire) { return cast(wire, ::onnx::TensorProto::INT64); }
+  Wire list(const Int64s& values) { return constant(values, {std::ssize(values)}, ::onnx::TensorProto::INT64); }
+  Wire integer(int64_t value) { return constant(Int64s{value}, {}, ::onnx::TensorProto::INT64); }
   Wire real(double value) { return constant(std::vector{static_cast<float>(value)}, {}, ::onnx::TensorProto::FLOAT); }
   /// To broadcast over a tensor's channels.
-  Wire per_channel(const Integers& values) {
-    return constant(values, {std::ssize(values), 1, 1}, ::onnx::TensorProto::INT64);
+  template <class Integer>
+  Wire per_channel(const std::vector<Integer>& values) {
+    return constant(Int64s(values.begin(), values.end()), {std::ssize(values), 1, 1}, ::onnx::TensorProto::INT64);
   }
 
  private:
@@ -73,6 +79,8 @@ Wire operator>(const Wire& a, const auto& b) { return a.graph->node("Greater", {
 Wire where(const Wire& test, const auto& a, const auto& b) { return test.graph->node("Where", {test, wire_like(test, a), wire_like(test, b)}); }
 // clang-format on
 
+/// below + remainder / unit under a rule, for a remainder in 0..unit - 1.
+Wire rounded(const Wire& below, const Wire& remainder, const Wire& unit, Rounding rule);
 /// `value / unit` under a rule, for a positive unit.
 Wire divided(const Wire& value, const Wire& unit, Rounding rule);
 Wire clamped(const Wire& value, int64_t lowest, int64_t highest);

@@ -1,17 +1,29 @@
 #include "goldvec/sim/export/onnx_layer.hpp"
 
-#include "goldvec/sim/import/constant.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#if __has_include(<xtensor/containers/xadapt.hpp>)
+#include <xtensor/containers/xadapt.hpp>
+#include <xtensor/misc/xmanipulation.hpp>
+#else
+#include <numeric>
+#include <xtensor/xadapt.hpp>
+#include <xtensor/xmanipulation.hpp>
+#endif
+
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
+#include "goldvec/sim/export/onnx_stage.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec::exporting {
 namespace {
 
 using Type = ::onnx::TensorProto;
 
-Integers powers_of_two(const std::vector<int32_t>& shifts, int extra = 0, int most = 62) {
-  Integers powers;
-  for (const int32_t shift : shifts) powers.push_back(int64_t{1} << std::min(shift + extra, most));
-  return powers;
+/// Filter, channel, row, column.
+std::vector<int8_t> planar_bytes(const Weights& weights) {
+  const auto bytes = xt::adapt(weights.values.data(), weights.values.size(), xt::no_ownership(),
+                               std::vector<size_t>(weights.sides.begin(), weights.sides.end()));
+  const auto planar = xt::transpose(bytes, {0, 3, 1, 2});
+  return {planar.begin(), planar.end()};
 }
 
 /// One layer's nodes. Wide values are int64, in which every product is exact.
@@ -20,10 +32,9 @@ class LayerWriter {
   LayerWriter(OnnxWriter& graph, const Model& model, const Layer& layer, std::vector<Wire> inputs)
       : graph_(graph),
         layer_(layer),
-        stage_(layer.stage),
         inputs_(std::move(inputs)),
         shapes_(model.input_shapes(layer)),
-        types_(model.input_types(layer)) {}
+        formats_(model.input_formats(layer)) {}
 
   Wire write() {
     static const std::map<const Operator*, Wire (LayerWriter::*)()> writers{
@@ -35,31 +46,61 @@ class LayerWriter {
         {&ops::reorg, &LayerWriter::reorg},
         {&ops::upsample, &LayerWriter::upsample},
         {&ops::shuffle, &LayerWriter::shuffle},
+        {&ops::pad, &LayerWriter::pad},
+        {&ops::pair_float32, &LayerWriter::float_pair},
         {&ops::lookup, &LayerWriter::lookup},
         {&ops::mean, &LayerWriter::mean},
         {&ops::mean_float32, &LayerWriter::float_mean},
         {&ops::softmax, &LayerWriter::softmax},
         {&ops::softmax_float32, &LayerWriter::float_softmax}};
-    require(writers.contains(layer_.op), "layer {}: {} has no ONNX form", layer_.name, layer_.op->name);
+    require(writers.contains(layer_.op), "{} has no ONNX form", layer_.op->name);
     return (this->*writers.at(layer_.op))();
   }
 
  private:
-  Wire wide(const Wire& wire) { return graph_.cast(wire, Type::INT64); }
+  Wire wide(const Wire& wire) { return graph_.wide(wire); }
   Wire real(const Wire& wire) { return graph_.cast(wire, Type::FLOAT); }
-  Wire bytes(const Wire& wire) { return graph_.cast(wire, type_of(layer_.quantization.is_signed)); }
+  Wire stored(const Wire& wire) { return graph_.cast(wire, type_of(layer_.storage())); }
   Wire saturated(const Wire& wire) {
-    return bytes(clamped(wire, layer_.quantization.lowest(), layer_.quantization.highest()));
+    return stored(clamped(wire, layer_.quantization.lowest(), layer_.quantization.highest()));
   }
   Wire nearest(const Wire& wire) { return wide(graph_.node("Round", {wire})); }
-  Wire byte(int value, bool is_signed) {
-    return graph_.constant(std::vector{static_cast<int8_t>(value)}, {}, type_of(is_signed));
+  Wire byte(int64_t value, bool is_signed) {
+    return graph_.constant(std::vector{static_cast<int8_t>(value)}, {}, type_of({1, is_signed}));
   }
-  Wire channels(std::span<const int32_t> values) { return graph_.per_channel({values.begin(), values.end()}); }
-  Wire look_up(const std::vector<int8_t>& table, const Wire& index) {
-    return graph_.node("Gather",
-                       {graph_.constant(table, {std::ssize(table)}, type_of(layer_.quantization.is_signed)), index});
+  Wire centred(size_t input) { return wide(inputs_[input]) - formats_[input].zero_point; }
+  Wire finish(const Wire& sums) { return stored(write_stage(layer_, sums)); }
+  const std::vector<double>& constants() const { return layer_.get<RealConstants>().values; }
+
+  /// Whether ONNX's own integer convolution, which takes bytes and sums in 32 bits, can form the sums.
+  bool sums_bytes() const {
+    const bool has_wide_weights = layer_.is(ops::conv) && weights_of(layer_).bits > 8;
+    return formats_[0].fits_a_byte() && !has_wide_weights && layer_.accumulator.is_exact() &&
+           (!layer_.op->accumulates() || layer_.proven.sum_bits <= 32);
   }
+
+  /// With zeros.
+  Wire padded(const Wire& values) {
+    const auto& [y, x] = layer_.window;
+    return graph_.node("Pad",
+                       {values, graph_.list({0, 0, y.pad_before, x.pad_before, 0, 0, y.pad_after, x.pad_after})});
+  }
+
+  /// For each kernel position, in order, the padded cells that it meets.
+  std::vector<Wire> by_kernel_position(const Wire& cells) {
+    const WindowAxis y = layer_.window.y;
+    const WindowAxis x = layer_.window.x;
+    std::vector<Wire> slices;
+    for_each_position({y.size, x.size, 1}, [&](Position tap) {
+      const Int64s ends{tap.y + (layer_.shape.height - 1) * y.stride + 1,
+                        tap.x + (layer_.shape.width - 1) * x.stride + 1};
+      slices.push_back(graph_.node("Slice", {cells, graph_.list({tap.y, tap.x}), graph_.list(ends), graph_.list({2, 3}),
+                                             graph_.list({y.stride, x.stride})}));
+    });
+    return slices;
+  }
+
+  static Wire added(std::span<const Wire> parts) { return std::accumulate(parts.begin() + 1, parts.end(), parts[0]); }
 
   /// Padding that no window reaches is left out: a pool's must be less than its window.
   Attributes window() const {
@@ -78,123 +119,136 @@ class LayerWriter {
   }
 
   /// Unsigned on both sides, which is the form that every runtime has and sums without saturating.
-  Wire sum_products(const std::vector<int8_t>& weights, int weight_zero, int groups, int input_zero) {
-    const int lift = -types_[0].lowest();
+  Wire sum_products(const std::vector<int8_t>& weights, int64_t weight_zero, int groups, int64_t input_zero) {
+    const int lift = formats_[0].is_signed ? 128 : 0;
     const Wire input = lift == 0 ? inputs_[0] : graph_.cast(wide(inputs_[0]) + lift, Type::UINT8);
-    const Integers dims{layer_.shape.channels, shapes_[0].channels / groups, layer_.window.y.size,
-                        layer_.window.x.size};
+    const Int64s dims{layer_.shape.channels, shapes_[0].channels / groups, layer_.window.y.size, layer_.window.x.size};
     return wide(graph_.node(
         "ConvInteger",
         {input, graph_.constant(weights, dims, Type::UINT8), byte(input_zero + lift, false), byte(weight_zero, false)},
         convolution(groups)));
   }
 
-  Wire sum_windows(int input_zero) {
+  Wire sum_windows(int64_t input_zero) {
+    if (!sums_bytes()) return added(by_kernel_position(padded(wide(inputs_[0]) - input_zero)));
     return sum_products(std::vector<int8_t>(static_cast<size_t>(layer_.shape.channels) * layer_.window.taps(), 1), 0,
                         layer_.shape.channels, input_zero);
   }
 
   /// Filter, channel, row, column, in the given signedness.
   std::vector<int8_t> weights_as(bool is_signed) const {
-    const auto& values = layer_.weights.values;
-    std::vector<int8_t> result = importing::gathered(
-        std::vector(values.data(), values.data() + values.size()),
-        importing::transposed_indices({values.shape().begin(), values.shape().end()}, {0, 3, 1, 2}));
-    for (int8_t& value : result)
-      value = static_cast<int8_t>(value ^ (is_signed == layer_.weights.is_signed ? 0 : 0x80));
+    const Weights& weights = weights_of(layer_);
+    std::vector<int8_t> result = planar_bytes(weights);
+    for (int8_t& value : result) value = static_cast<int8_t>(value ^ (is_signed == weights.is_signed ? 0 : 0x80));
     return result;
   }
 
   int weight_zero_as(bool is_signed, int filter) const {
-    return layer_.weights.zero_points[filter] - layer_.weights.type(filter).lowest() + ByteType{is_signed}.lowest();
+    const Weights& weights = weights_of(layer_);
+    return weights.zero_points[filter] + (weights.is_signed ? 128 : 0) - (is_signed ? 128 : 0);
+  }
+
+  /// A matrix product for each kernel position, since no convolution takes int64.
+  Wire wide_conv_sums() {
+    const Weights& weights = weights_of(layer_);
+    const int64_t groups = layer_.groups;
+    const int64_t depth = weights.group_channels();
+    std::vector<Wire> parts = by_kernel_position(padded(centred(0)));
+    for (size_t tap = 0; tap < parts.size(); ++tap) {
+      Int64s matrix(layer_.shape.channels * depth);
+      for (int filter = 0; filter < layer_.shape.channels; ++filter) {
+        for (int64_t c = 0; c < depth; ++c)
+          matrix[filter * depth + c] =
+              weights.values[weights.index(filter) + tap * depth + c] - weights.zero_points[filter];
+      }
+      const Wire cells = graph_.reshape(parts[tap], {-1, groups, depth, static_cast<int64_t>(layer_.shape.pixels())});
+      parts[tap] = graph_.node(
+          "MatMul", {graph_.constant(matrix, {groups, layer_.shape.channels / groups, depth}, Type::INT64), cells});
+    }
+    return graph_.reshape(added(parts), planar_dims(layer_.shape));
+  }
+
+  /// The stage, if it is the one that QLinearConv has, with at most a ReLU and a table after it.
+  std::optional<StandardStage> as_qlinear_stage() const {
+    const std::optional<StandardStage> stage = StandardStage::match(layer_.stage);
+    if (!stage || !stage->format.fits_a_byte() || stage->format.is_signed != formats_[0].is_signed) return std::nullopt;
+    const bool is_linear = stage->negative_multiplier == stage->multiplier && stage->negative_shift == 0;
+    const bool rounds_alike = stage->product == Product::float32 && stage->rounding == Rounding::half_even &&
+                              stage->overflow == Overflow::saturate && stage->activation_place == Place::before;
+    const bool fits = layer_.proven.stage_bits <= 32 && all_equal(weights_of(layer_).zero_points);
+    return rounds_alike && fits && (is_linear || is_relu(*stage)) ? stage : std::nullopt;
+  }
+
+  static bool is_relu(const StandardStage& stage) {
+    return stage.negative_multiplier == std::vector<int32_t>(stage.multiplier.size());
   }
 
   Wire conv() {
-    const std::vector<int32_t>& zero_points = layer_.weights.zero_points;
-    const bool one_zero_point = std::equal(zero_points.begin() + 1, zero_points.end(), zero_points.begin());
-    const bool is_linear = stage_.negative_multiplier == stage_.multiplier && stage_.negative_shift == 0;
-    const bool is_relu = stage_.negative_multiplier == std::vector<int32_t>(zero_points.size());
-    if (one_zero_point && stage_.product == Product::float32 && stage_.rounding == Rounding::half_even &&
-        stage_.overflow == Overflow::saturate && stage_.activation_place == Place::before && (is_linear || is_relu) &&
-        types_[0].is_signed == stage_.type.is_signed)
-      return qlinear_conv(is_relu);
-    const int input_zero = types_[0].zero_point;
-    Wire sums =
+    if (!sums_bytes()) return finish(wide_conv_sums());
+    if (const std::optional<StandardStage> stage = as_qlinear_stage()) return qlinear_conv(*stage);
+    const Weights& weights = weights_of(layer_);
+    const bool one_zero_point = all_equal(weights.zero_points);
+    const int64_t input_zero = formats_[0].zero_point;
+    const Wire sums =
         sum_products(weights_as(false), one_zero_point ? weight_zero_as(false, 0) : 0, layer_.groups, input_zero);
     if (one_zero_point) return finish(sums);
-    std::vector<int8_t> zeros(layer_.weights.values.size());
+    std::vector<int8_t> zeros(weights.values.size());
     for (size_t i = 0; i < zeros.size(); ++i)
-      zeros[i] = static_cast<int8_t>(weight_zero_as(false, static_cast<int>(i / layer_.weights.filter_size())));
+      zeros[i] = static_cast<int8_t>(weight_zero_as(false, static_cast<int>(i / weights.filter_size())));
     return finish(sums - sum_products(zeros, 0, layer_.groups, input_zero));
   }
 
   /// The stage's own ratio stands as the weights' scale, between tensors of scale 1.
-  Wire qlinear_conv(bool is_relu) {
-    const bool is_signed = stage_.type.is_signed;
+  Wire qlinear_conv(const StandardStage& stage) {
+    const bool is_signed = stage.format.is_signed;
+    const DataType type = type_of({1, is_signed});
     const int64_t filters = layer_.shape.channels;
     std::vector<float> ratios;
     for (int c = 0; c < filters; ++c)
-      ratios.push_back(std::ldexp(static_cast<float>(stage_.multiplier[c]), -stage_.shift[c]));
-    const Integers dims{filters, layer_.weights.group_channels(), layer_.window.y.size, layer_.window.x.size};
-    const Wire zero = byte(stage_.type.zero_point, is_signed);
-    Wire result = graph_.node("QLinearConv",
-                              {inputs_[0], graph_.real(1), byte(types_[0].zero_point, is_signed),
-                               graph_.constant(weights_as(is_signed), dims, type_of(is_signed)),
-                               graph_.constant(ratios, {filters}, Type::FLOAT),
-                               graph_.constant(std::vector(filters, static_cast<int8_t>(weight_zero_as(is_signed, 0))),
-                                               {filters}, type_of(is_signed)),
-                               graph_.real(1), zero, graph_.constant(stage_.bias, {filters}, Type::INT32)},
-                              convolution(layer_.groups));
-    if (is_relu && stage_.type.zero_point > stage_.type.lowest()) result = graph_.node("Clip", {result, zero});
-    return stage_.table.empty() ? result : look_up(stage_.table, wide(result) % 256);
+      ratios.push_back(std::ldexp(static_cast<float>(stage.multiplier[c]), -stage.shift[c]));
+    const Int64s dims{filters, weights_of(layer_).group_channels(), layer_.window.y.size, layer_.window.x.size};
+    const Wire zero = byte(stage.format.zero_point, is_signed);
+    const std::vector weight_zeros(filters, static_cast<int8_t>(weight_zero_as(is_signed, 0)));
+    const std::vector<int32_t> biases(stage.bias.begin(), stage.bias.end());
+    Wire result =
+        graph_.node("QLinearConv",
+                    {inputs_[0], graph_.real(1), byte(formats_[0].zero_point, is_signed),
+                     graph_.constant(weights_as(is_signed), dims, type),
+                     graph_.constant(ratios, {filters}, Type::FLOAT), graph_.constant(weight_zeros, {filters}, type),
+                     graph_.real(1), zero, graph_.constant(biases, {filters}, Type::INT32)},
+                    convolution(layer_.groups));
+    if (is_relu(stage) && stage.format.zero_point > (is_signed ? -128 : 0))
+      result = graph_.node("Clip", {result, zero});
+    return stage.table.empty() ? result : stored(look_up(stage.table, wide(result)));
   }
 
-  Wire scale(const Wire& sum, const std::vector<int32_t>& multipliers, int extra_shift) {
-    const Wire factors = channels(multipliers);
-    Wire product = stage_.product == Product::float32 ? wide(real(sum) * real(factors)) : sum * factors;
-    if (stage_.product == Product::gemmlowp) {
-      const Wire unit = graph_.per_channel(powers_of_two(stage_.shift, extra_shift, kGemmlowpBits));
-      product = divided(product, unit, Rounding::half_up) * unit;
-    }
-    Integers fractions;
-    for (int c = 0; c < std::ssize(stage_.bias_fraction); ++c)
-      fractions.push_back(stage_.fraction_times(c, multipliers[c]));
-    if (!fractions.empty()) product = product + graph_.per_channel(fractions);
-    return divided(product, graph_.per_channel(powers_of_two(stage_.shift, extra_shift)), stage_.rounding);
-  }
+  Wire avgpool() { return finish(sum_windows(formats_[0].zero_point)); }
+  Wire pad() { return stored(padded(centred(0)) + formats_[0].zero_point); }
 
-  Wire finish(Wire sum) {
-    if (stage_.bias_place == Place::before) sum = sum + channels(stage_.bias);
-    if (stage_.bias_wraps) sum = (sum - INT32_MIN) % (int64_t{1} << 32) + INT32_MIN;
-    Wire value = scale(sum, stage_.multiplier, 0);
-    if (stage_.bias_place == Place::after) value = value + channels(stage_.bias);
-    if (stage_.activation_place == Place::after) {
-      value = where(value < 0,
-                    divided(value * channels(stage_.negative_multiplier),
-                            graph_.integer(int64_t{1} << stage_.negative_shift), stage_.rounding),
-                    value);
-    } else if (stage_.negative_multiplier != stage_.multiplier || stage_.negative_shift != 0) {
-      value = where(sum < 0, scale(sum, stage_.negative_multiplier, stage_.negative_shift), value);
-    }
-    const ByteType type = stage_.type;
-    value =
-        stage_.overflow == Overflow::wrap
-            ? (value + (type.zero_point - type.lowest())) % 256 + type.lowest()
-            : clamped(value + type.zero_point, apply_overflow(type.lowest(), stage_.overflow, type), type.highest());
-    return stage_.table.empty() ? bytes(value) : look_up(stage_.table, value % 256);
+  Wire maxpool() {
+    if (formats_[0].fits_a_byte()) return graph_.node("MaxPool", inputs_, window());
+    require(formats_[0].bits < 64, "ONNX cannot pool values of 64 bits");
+    const int64_t lowest = formats_[0].lowest();
+    const std::vector<Wire> cells = by_kernel_position(padded(wide(inputs_[0]) - lowest));
+    const auto larger = [](const Wire& a, const Wire& b) { return where(a < b, b, a); };
+    return stored(std::accumulate(cells.begin() + 1, cells.end(), cells[0], larger) + lowest);
   }
-
-  Wire avgpool() { return finish(sum_windows(types_[0].zero_point)); }
-  Wire maxpool() { return graph_.node("MaxPool", inputs_, window()); }
 
   Wire add() {
-    const auto term = [&](size_t i) {
-      const size_t count = layer_.shape.channels;
-      return (wide(inputs_[i]) - types_[i].zero_point) *
-             channels(std::span(layer_.input_multipliers).subspan(i * count, count));
-    };
-    const Wire first = term(0);
-    return finish(first + term(1));
+    const std::vector<int32_t>& multipliers = layer_.get<InputMultipliers>().values;
+    const auto middle = multipliers.begin() + layer_.shape.channels;
+    const Wire first = centred(0) * graph_.per_channel(Int64s(multipliers.begin(), middle));
+    return finish(first + centred(1) * graph_.per_channel(Int64s(middle, multipliers.end())));
+  }
+
+  Wire float_pair() {
+    const auto& rule = layer_.get<PairRule>();
+    const Wire first = real(centred(0)) * graph_.real(rule.scales[0]);
+    const Wire second = real(centred(1)) * graph_.real(rule.scales[1]);
+    const Wire result =
+        graph_.node(std::array{"Add", "Sub", "Mul"}.at(static_cast<size_t>(rule.function)), {first, second});
+    const Wire steps = nearest(result / graph_.real(layer_.quantization.scales[0]));
+    return stored(clamped(steps + layer_.quantization.zero_point, rule.limits.low, rule.limits.high));
   }
 
   Wire route() {
@@ -213,11 +267,14 @@ class LayerWriter {
     return graph_.reshape(graph_.node("Transpose", {split}, {{"perm", {0, 3, 5, 1, 2, 4}}}), planar_dims(layer_.shape));
   }
 
-  /// With its default modes, Resize repeats each cell.
   Wire upsample() {
-    const std::vector<float> factors{1, 1, static_cast<float>(layer_.window.y.stride),
-                                     static_cast<float>(layer_.window.x.stride)};
-    return graph_.node("Resize", {inputs_[0], {}, graph_.constant(factors, {4}, Type::FLOAT)});
+    const auto repeat = [&](const Wire& values, int axis, int count, int stride) {
+      Int64s origins(count);
+      for (int i = 0; i < count; ++i) origins[i] = i / stride;
+      return graph_.node("Gather", {values, graph_.list(origins)}, {{"axis", {axis}}});
+    };
+    const Wire rows = repeat(inputs_[0], 2, layer_.shape.height, layer_.window.y.stride);
+    return repeat(rows, 3, layer_.shape.width, layer_.window.x.stride);
   }
 
   Wire shuffle() {
@@ -225,21 +282,24 @@ class LayerWriter {
     const Wire flat = graph_.reshape(graph_.node("Transpose", inputs_, {{"perm", {0, 2, 3, 1}}}),
                                      {-1, static_cast<int64_t>(shapes_[0].size())});
     const Wire moved = graph_.node(
-        "Gather", {flat, graph_.constant(layer_.origins, {out.height, out.width, out.channels}, Type::INT32)},
+        "Gather",
+        {flat, graph_.constant(layer_.get<Origins>().values, {out.height, out.width, out.channels}, Type::INT32)},
         {{"axis", {1}}});
     return graph_.node("Transpose", {moved}, {{"perm", {0, 3, 1, 2}}});
   }
 
   Wire lookup() {
-    Integers rows;
-    for (int64_t row = 0; row < std::ssize(layer_.table); row += 256) rows.push_back(row);
-    const Wire column = wide(inputs_[0]) % 256;
-    return look_up(layer_.table,
-                   column + (inputs_.size() == 2 ? wide(inputs_[1]) % 256 * 256 : graph_.per_channel(rows)));
+    const IntegerArray& table = layer_.get<LookupTable>().entries;
+    const auto length = [&](size_t input) { return static_cast<int64_t>(LookupTable::row_length(formats_[input])); };
+    Int64s rows;
+    for (int64_t row = 0; row < std::ssize(table); row += length(0)) rows.push_back(row);
+    const Wire column = wide(inputs_[0]) % length(0);
+    const Wire row = inputs_.size() == 2 ? wide(inputs_[1]) % length(1) * length(0) : graph_.per_channel(rows);
+    return stored(look_up(table, column + row));
   }
 
   Wire cell_counts(bool counts_padding) {
-    Integers counts(layer_.shape.pixels(), counts_padding ? layer_.window.taps() : 0);
+    Int64s counts(layer_.shape.pixels(), counts_padding ? layer_.window.taps() : 0);
     const Shape grid{layer_.shape.height, layer_.shape.width, 1};
     for (size_t i = 0; !counts_padding && i < counts.size(); ++i)
       for_each_tap(layer_.window, shapes_[0], grid.position(i), [&](int, int, int, int) { ++counts[i]; });
@@ -248,26 +308,15 @@ class LayerWriter {
 
   Wire mean() {
     const Wire sums = sum_windows(0);
-    return bytes(divided(sums, cell_counts(false), Rounding::half_away));
+    return stored(divided(sums, cell_counts(false), Rounding::half_away));
   }
 
   /// A node for each addition, since their order decides how the sum rounds.
   Wire float_mean() {
-    const WindowAxis y = layer_.window.y;
-    const WindowAxis x = layer_.window.x;
-    const Wire cells = real(wide(inputs_[0]) - types_[0].zero_point) * graph_.real(layer_.constants[0]);
-    const Wire padded =
-        graph_.node("Pad", {cells, graph_.list({0, 0, y.pad_before, x.pad_before, 0, 0, y.pad_after, x.pad_after})});
-    Wire sum = graph_.real(0);
-    for_each_position({y.size, x.size, 1}, [&](Position tap) {
-      const Integers ends{tap.y + (layer_.shape.height - 1) * y.stride + 1,
-                          tap.x + (layer_.shape.width - 1) * x.stride + 1};
-      sum = sum + graph_.node("Slice", {padded, graph_.list({tap.y, tap.x}), graph_.list(ends), graph_.list({2, 3}),
-                                        graph_.list({y.stride, x.stride})});
-    });
-    const Wire mean = sum / real(cell_counts(layer_.constants[1] != 0));
+    const Wire sum = added(by_kernel_position(padded(real(centred(0)) * graph_.real(constants()[0]))));
+    const Wire mean = sum / real(cell_counts(constants()[1] != 0));
     const Wire level = mean / graph_.real(layer_.quantization.scales[0]);
-    return saturated(nearest(level + graph_.real(layer_.quantization.zero_point)));
+    return saturated(nearest(level + graph_.real(static_cast<double>(layer_.quantization.zero_point))));
   }
 
   /// Each channel's entry of `table`, by how far it lies below the largest.
@@ -284,10 +333,10 @@ class LayerWriter {
   }
 
   Wire float_softmax() {
-    const Wire powers = exponentials(
-        graph_.constant(std::vector<float>(layer_.constants.begin(), layer_.constants.end()), {257}, Type::FLOAT));
+    const Wire powers = exponentials(graph_.constant(std::vector<float>(constants().begin(), constants().end()),
+                                                     {std::ssize(constants())}, Type::FLOAT));
     const Wire total = channel_sum(powers);
-    const Wire steps = graph_.constant(std::vector{layer_.constants[256]}, {}, Type::DOUBLE);
+    const Wire steps = graph_.constant(std::vector{constants().back()}, {}, Type::DOUBLE);
     const Wire scaled = graph_.cast(powers, Type::DOUBLE) * steps;
     return saturated(nearest(scaled / graph_.cast(total, Type::DOUBLE)) + layer_.quantization.zero_point);
   }
@@ -298,7 +347,7 @@ class LayerWriter {
       const Wire product = a * b;
       return divided(product, graph_.integer(kOne), Rounding::half_up);
     };
-    const Wire powers = exponentials(graph_.list({layer_.constants.begin(), layer_.constants.end()}));
+    const Wire powers = exponentials(graph_.list({constants().begin(), constants().end()}));
     const Wire total = channel_sum(divided(powers, graph_.integer(1 << 12), Rounding::half_away));
     // The least power of two above the total, which has 19 fraction bits and is at least 1/2.
     Wire above = graph_.integer(1 << 19);
@@ -314,10 +363,9 @@ class LayerWriter {
 
   OnnxWriter& graph_;
   const Layer& layer_;
-  const OutputStage& stage_;
   std::vector<Wire> inputs_;
   std::vector<Shape> shapes_;
-  std::vector<ByteType> types_;
+  std::vector<NumberFormat> formats_;
 };
 
 }  // namespace

@@ -5,10 +5,9 @@
 
 namespace goldvec::exporting {
 
-inline DataType type_of(bool is_signed) { return is_signed ? ::onnx::TensorProto::INT8 : ::onnx::TensorProto::UINT8; }
-inline Integers planar_dims(Shape shape) { return {-1, shape.channels, shape.height, shape.width}; }
+inline Int64s planar_dims(Shape shape) { return {-1, shape.channels, shape.height, shape.width}; }
 
-/// Adds the nodes that compute a layer's bytes from those of its inputs.
+/// Adds the nodes that compute a layer's integers from those of its inputs.
 Wire write_layer(OnnxWriter& graph, const Model& model, const Layer& layer, std::vector<Wire> inputs);
 
 }  // namespace goldvec::exporting

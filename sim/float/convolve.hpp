@@ -1,7 +1,7 @@
 #pragma once
 
 #include "goldvec/sim/float/gemm.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 

@@ -1,6 +1,7 @@
 #include "goldvec/sim/float/run_float.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/float/convolve.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 void apply_activation(const FloatLayer& layer, FloatTensor& output) {
@@ -13,22 +14,29 @@ void apply_activation(const FloatLayer& layer, FloatTensor& output) {
   }
 }
 
-void run_before_activation(const Network& network, int index, std::vector<FloatTensor>& tensors) {
-  const FloatLayer& layer = network.layers[index];
-  resize(tensors[index], layer.shape);
-  layer.op->run_float(layer, inputs_of(layer, tensors), tensors[index]);
+void run_before_activation(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output) {
+  resize(output, layer.shape);
+  // A convolution needs a tuned matrix product, which an operator's definition does not know.
+  const auto run = layer.is(ops::conv) ? convolve : layer.op->run_float;
+  run(layer, inputs, output);
 }
 
-void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors,
+void run_float(const Network& network, std::vector<FloatTensor> inputs, std::vector<FloatTensor>& tensors,
                const FloatObserver& observe) {
-  require(shape_of(input) == network.input().shape, "the input is {}, but the network takes {}", shape_of(input).text(),
-          network.input().shape.text());
+  require(std::ssize(inputs) == network.input_count(), "the network takes {}, not {}",
+          counted(network.input_count(), "input"), inputs.size());
   tensors.resize(network.size());
-  tensors[0] = input;
-  for (int i = 1; i < network.size(); ++i) {
-    run_before_activation(network, i, tensors);
+  for (int i = 0; i < network.input_count(); ++i) {
+    const Shape wanted = network.layers[i].shape;
+    require(shape_of(inputs[i]) == wanted, "the input is {}, but the network takes {}", shape_of(inputs[i]).text(),
+            wanted.text());
+    tensors[i] = std::move(inputs[i]);
+  }
+  for (int i = network.input_count(); i < network.size(); ++i) {
+    const FloatLayer& layer = network.layers[i];
+    run_before_activation(layer, inputs_of(layer, tensors), tensors[i]);
     if (observe) observe(i, tensors[i]);
-    apply_activation(network.layers[i], tensors[i]);
+    apply_activation(layer, tensors[i]);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "goldvec/sim/graph/network.hpp"
+#include "goldvec/sim/graph/operator.hpp"
 
 namespace goldvec {
 
@@ -10,11 +11,11 @@ namespace goldvec {
 using FloatObserver = std::function<void(int layer, FloatTensor& output)>;
 
 /// Fills `tensors` with every layer's output. Passing the same vector again reuses its memory.
-void run_float(const Network& network, const FloatTensor& input, std::vector<FloatTensor>& tensors,
+void run_float(const Network& network, std::vector<FloatTensor> inputs, std::vector<FloatTensor>& tensors,
                const FloatObserver& observe = {});
 
-/// The two halves of one layer. The first reads and writes `tensors`, which has an entry for each layer.
-void run_before_activation(const Network& network, int layer, std::vector<FloatTensor>& tensors);
+/// The two halves of one layer.
+void run_before_activation(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output);
 void apply_activation(const FloatLayer& layer, FloatTensor& output);
 
 }  // namespace goldvec

@@ -1,27 +1,25 @@
 #include "goldvec/sim/graph/builder.hpp"
-
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/graph/operator.hpp"
 
 namespace goldvec {
 
+Node input_node(std::string name, Shape shape) {
+  validate(shape);
+  Node node;
+  node.name = std::move(name);
+  node.op = &ops::input;
+  node.shape = shape;
+  return node;
+}
+
 Network start_network(Shape input) {
-  validate(input);
   Network network;
-  FloatLayer& layer = network.layers.emplace_back();
-  layer.name = "input";
-  layer.op = &ops::input;
-  layer.shape = input;
+  static_cast<Node&>(network.layers.emplace_back()) = input_node("input", input);
   return network;
 }
 
 int append_layer(Network& network, FloatLayer layer) {
-  require(network.layers.size() < kMaxLayers && !layer.is(ops::input), "a network has one input and at most {} layers",
-          kMaxLayers);
-  if (layer.name.empty()) layer.name = fmt::format("{:03}_{}", network.size() - 1, layer.op->name);
-  if (layer.inputs.empty()) layer.inputs = {network.size() - 1};
-  for (const int source : layer.inputs)
-    require(source >= 0 && source < network.size(), "input {} is not an earlier layer", source);
-  layer.shape = infer_shape(layer, network.input_shapes(layer));
+  place_node(network, layer);
   auto total = static_cast<int64_t>(layer.shape.size());
   for (const FloatLayer& earlier : network.layers) total += static_cast<int64_t>(earlier.shape.size());
   require(total <= kMaxNetworkElements, "the layers are over the limit of {} elements", kMaxNetworkElements);
@@ -37,16 +35,7 @@ int append_layer(Network& network, FloatLayer layer) {
               "a weight or bias is a NaN or an infinity");
     }
   }
-  network.layers.push_back(std::move(layer));
-  return network.size() - 1;
-}
-
-void append_head(Network& network, Head head) {
-  require(head.layer > 0 && head.layer < network.size(), "a head must read a layer");
-  validate(head, network.layers[head.layer].shape);
-  require(network.heads.empty() || (head.kind == network.heads[0].kind && head.classes == network.heads[0].classes),
-          "the heads differ in kind or in classes");
-  network.heads.push_back(std::move(head));
+  return append_placed(network, std::move(layer));
 }
 
 int32_t to_head_units(double value) {

@@ -1,8 +1,26 @@
 #include "goldvec/sim/graph/graph.hpp"
-
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/graph/operator.hpp"
 
 namespace goldvec {
+
+const Operator ops::input{
+    .name = "input",
+    .kind = Operator::Kind::input,
+    .input_count = 0,
+    .output_shape = [](const Node& node, Shapes) { return node.shape; },
+};
+
+bool is_same_name(std::string_view text, std::string_view name) {
+  return text.size() == name.size() && lower(text) == lower(name);
+}
+
+bool is_number_of(std::string_view text, std::string_view name) {
+  const auto without_zeros = [](std::string_view digits) {
+    return digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
+  };
+  const bool is_number = !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+  return is_number && without_zeros(name.substr(0, name.find('_', 1))) == without_zeros(text);
+}
 
 void validate(Shape shape) {
   require(std::min({shape.height, shape.width, shape.channels}) > 0, "the shape {} is empty", shape.text());
@@ -26,6 +44,29 @@ void validate(const Head& head, Shape shape) {
   for (const int32_t factor : {head.centre_scale, head.distance_exponent}) {
     require(factor >= 0 && factor <= 16 * Head::kOne, "scale_x_y and beta_nms must lie in 0..16");
   }
+}
+
+Fields Intake::fields() {
+  const Choice rule{[this] { return name_of(rounding.value()); },
+                    [this](std::string_view text) { rounding = parse_name<Rounding>(text); }};
+  return {{"bgr", &bgr},
+          {"order", Choice::of(order)},
+          {"picture_scaling", &picture_scaling},
+          {"scaling", &scaling},
+          {"rounding", rule, "", left_out_if(!rounding)},
+          {"zero_point_first", &zero_point_first},
+          {"range", Tuple{&lowest, &highest}},
+          {"source_sides", ShortList{&source_sides}, "", left_out_if(source_sides.empty())}};
+}
+
+Fields Head::fields() {
+  return {{"layer", &layer},
+          {"kind", Choice::of(kind)},
+          {"class_score", Choice::of(class_score)},
+          {"classes", &classes},
+          {"anchors", ShortList{&anchors}},
+          {"centre_scale", &centre_scale},
+          {"distance_exponent", &distance_exponent}};
 }
 
 void validate(const Intake& intake, int channels) {
@@ -56,8 +97,8 @@ Shape infer_shape(const Node& node, std::span<const Shape> inputs) {
 }
 
 int64_t count_macs(const Node& node, std::span<const Shape> inputs) {
-  if (!node.is(ops::conv)) return 0;
-  return static_cast<int64_t>(node.shape.size()) * node.window.taps() * (inputs[0].channels / node.groups);
+  if (node.op->macs_per_element == nullptr) return 0;
+  return static_cast<int64_t>(node.shape.size()) * node.op->macs_per_element(node, inputs);
 }
 
 }  // namespace goldvec

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,23 +25,69 @@ struct NetworkInfo {
   Resize resize = Resize::letterbox;
   std::vector<Head> heads;
   std::vector<std::string> class_names;  ///< may be empty
-  Intake intake{};
+  /// One for each input. The inputs are the first layers.
+  std::vector<Intake> intakes{1};
+  /// The layers whose tensors are the network's results, in running order. Every head's layer is one.
+  std::vector<int> outputs{};
   /// What it was made or loaded from, which no output made from it may replace. Files do not store this.
   std::vector<std::filesystem::path> source_files{};
 
+  int input_count() const { return static_cast<int>(intakes.size()); }
+  bool is_input(int layer) const { return layer < input_count(); }
+  bool is_output(int layer) const { return std::binary_search(outputs.begin(), outputs.end(), layer); }
   bool has_random_weights() const { return weights_source.starts_with("random ("); }
   std::string class_name(int index) const {
     return index < std::ssize(class_names) ? class_names[index] : fmt::format("class {}", index);
   }
 };
 
-/// Layers in running order. Layer 0 is the input, so a layer's index also names its output tensor.
+bool is_same_name(std::string_view text, std::string_view name);
+/// Whether `text` is the number with which a layer's name starts, with or without its zeros.
+bool is_number_of(std::string_view text, std::string_view name);
+
+/// Layers in running order. The inputs come first, so a layer's index also names its output tensor.
 template <class LayerType>
 struct Graph : NetworkInfo {
   std::vector<LayerType> layers;
 
   int size() const { return static_cast<int>(layers.size()); }
-  const LayerType& input() const { return layers.front(); }
+  std::span<const LayerType> inputs() const { return std::span(layers).first(input_count()); }
+
+  /// For work that feeds a network with one picture or array.
+  const LayerType& only_input() const {
+    require(input_count() == 1, "this needs a network with one input, but {} has {}", name, input_count());
+    return layers.front();
+  }
+
+  /// Of a layer that is no input. Accepts a whole name, or the number that it starts with.
+  std::optional<int> layer_index(std::string_view layer_name) const {
+    for (const auto matches : {is_same_name, is_number_of}) {
+      for (int i = input_count(); i < size(); ++i) {
+        if (matches(layer_name, layers[i].name)) return i;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// The same, but a missing layer is an error.
+  int find_layer(std::string_view layer_name) const {
+    if (const std::optional<int> index = layer_index(layer_name)) return *index;
+    require(size() > input_count(), "there is no layer yet");
+    reject("there is no layer '{}'; the layers run from {} to {}", printable(layer_name), layers[input_count()].name,
+           layers.back().name);
+  }
+
+  std::optional<int> input_index(std::string_view input_name) const {
+    for (int i = 0; i < input_count(); ++i) {
+      if (is_same_name(input_name, layers[i].name)) return i;
+    }
+    return std::nullopt;
+  }
+
+  int find_layer_or_input(std::string_view layer_name) const {
+    const std::optional<int> input = input_index(layer_name);
+    return input ? *input : find_layer(layer_name);
+  }
 
   std::vector<Shape> input_shapes(const Node& node) const {
     std::vector<Shape> shapes;
@@ -48,24 +95,25 @@ struct Graph : NetworkInfo {
     return shapes;
   }
 
-  /// For each layer, the last layer that reads it; size() for the network's outputs.
+  /// For each layer, the last layer that reads it; size() for the outputs, and for layers that nothing reads.
   std::vector<int> last_readers() const {
     std::vector<int> last(layers.size(), size());
-    for (int i = 1; i < size(); ++i) {
+    for (int i = 0; i < size(); ++i) {
       for (const int source : layers[i].inputs) last[source] = i;
     }
-    for (const Head& head : heads) last[head.layer] = size();
+    for (const int output : outputs) last[output] = size();
     return last;
   }
 
-  /// The layers that no other reads, and the heads.
-  std::vector<int> output_layers() const {
-    const std::vector<int> last = last_readers();
-    std::vector<int> outputs;
-    for (int i = 1; i < size(); ++i) {
-      if (last[i] == size()) outputs.push_back(i);
+  /// The outputs of a graph that does not name them: the heads' layers, and those that no other reads.
+  std::vector<int> usual_outputs() const {
+    std::set<int> found;
+    for (int i = input_count(); i < size(); ++i) {
+      for (const int source : layers[i].inputs) found.erase(source);
+      found.insert(i);
     }
-    return outputs;
+    for (const Head& head : heads) found.insert(head.layer);
+    return {found.begin(), found.end()};
   }
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "goldvec/sim/support/names.hpp"
+#include "goldvec/sim/tensor/fields.hpp"
 #include "goldvec/sim/tensor/tensor.hpp"
 
 namespace goldvec {
@@ -31,6 +32,7 @@ struct Head {
   int32_t distance_exponent =
       0;  ///< times kOne; if not 0, NMS takes (centre distance / span)^2 to this power off the IoU
 
+  Fields fields();
   int anchor_count() const { return static_cast<int>(anchors.size() / 2); }
 };
 

@@ -2,41 +2,30 @@
 
 #include <optional>
 
+#include "goldvec/sim/arithmetic/accumulator.hpp"
 #include "goldvec/sim/arithmetic/output_stage.hpp"
 #include "goldvec/sim/graph/graph.hpp"
 
 namespace goldvec {
 
-struct Weights {
-  /// Raw bytes, indexed (filter, row, column, channel within the group).
-  xt::xtensor<int8_t, 4> values;
-  bool is_signed = true;
-  std::vector<int32_t> zero_points;  ///< one per filter
-  std::vector<double> scales;        ///< the real value of one accumulator step, per filter
-
-  ByteType type(int filter) const { return {is_signed, zero_points[filter]}; }
-  int group_channels() const { return static_cast<int>(values.shape(3)); }
-  size_t filter_size() const { return values.size() / values.shape(0); }
-  std::span<const int8_t> filter(int index) const {
-    return elements(values).subspan(index * filter_size(), filter_size());
-  }
+/// What validate() has proven of a layer that sums, for all possible inputs.
+struct ProvenWidths {
+  int sum_bits = 64;    ///< of a signed register that holds any of its sums
+  int stage_bits = 64;  ///< the same for every value in its output stage
 };
-
-/// The sum of a filter's positive weights, and the magnitude of the sum of its negative ones, zero point removed.
-struct WeightSums {
-  int64_t positive = 0;
-  int64_t negative = 0;
-};
-
-WeightSums weight_sums(const Weights& weights, int filter);
 
 struct Layer : Node {
-  Quantization quantization;               ///< of the output
-  Weights weights;                         ///< conv
-  std::vector<int32_t> input_multipliers;  ///< add: one per channel of the first input, then of the second
-  OutputStage stage;                       ///< every operator that accumulates
-  std::vector<int8_t> table;               ///< lookup
-  std::vector<double> constants;           ///< the means and softmaxes
+  Quantization quantization{};  ///< of the output
+  // These three belong to operators that sum.
+  Accumulator accumulator{};
+  OutputStage stage{};
+  ProvenWidths proven{};
+
+  Storage storage() const { return quantization.storage(); }
+  Storage sum_storage() const { return proven.sum_bits <= kInt32.bits() ? kInt32 : kInt64; }
+
+  /// Its geometry, its output's format and its operator's parameters.
+  Fields fields();
 };
 
 /// An integer network: all that is needed to compute its bits.
@@ -44,17 +33,17 @@ struct Model : Graph<Layer> {
   std::string arithmetic;
   std::string calibration;  ///< what the ranges were measured on
 
-  /// Whether the integers are those of a file that was already quantized.
+  /// Whether its integers came from a file or from the user, and not from the quantizer.
   bool has_quantized_source() const { return calibration == "nothing" || calibration.ends_with(kOpenEndsAlone); }
 
-  /// Ends the `calibration` of such a model, if it had any.
+  bool has_own_integers() const { return arithmetic == kOwnArithmetic; }
+
+  /// The `arithmetic` of a model that the user built.
+  static constexpr std::string_view kOwnArithmetic = "own";
+  /// Ends the `calibration` of a model that was already quantized, if it had any.
   static constexpr std::string_view kOpenEndsAlone = " (for what the file leaves in float)";
 
-  std::vector<ByteType> input_types(const Layer& layer) const;
-  /// Accepts a whole name, or the number that it starts with.
-  std::optional<int> layer_index(std::string_view layer_name) const;
-  /// The same, but a missing layer is an error.
-  int find_layer(std::string_view layer_name) const;
+  std::vector<NumberFormat> input_formats(const Layer& layer) const;
   int64_t macs() const;
 };
 
@@ -71,19 +60,17 @@ std::vector<const T*> inputs_of(const Node& node, const std::vector<T>& tensors)
   return inputs;
 }
 
-/// Rejects tensors that do not have the `shapes` that `layer` takes.
-void require_inputs(const Node& layer, std::span<const Shape> shapes, const Inputs& inputs);
+/// Rejects tensors that do not have the shapes and the storage that `layer` takes.
+void require_inputs(const Node& layer, std::span<const Shape> shapes, std::span<const NumberFormat> formats,
+                    const Inputs& inputs);
 
-/// The range of each output channel's accumulator over all possible inputs. Empty for operators that only move bytes.
+/// The range of each output channel's sum over all possible inputs. Empty for an operator that does not sum.
 std::vector<Bound> accumulator_bounds(const Model& model, const Layer& layer);
 
-/// The width of a signed register that holds any of them.
-int accumulator_bits(std::span<const Bound> bounds);
+/// Checks every size and index, and proves that no sum can overflow. Everything that runs a model relies on this.
+void validate(Model& model);
 
-/// Checks every size and index, and that no accumulator can overflow. Everything that runs a model relies on this.
-void validate(const Model& model);
-
-/// The part of that which checks one layer's scales, parameters and bounds.
-void validate_arithmetic(const Model& model, const Layer& layer);
+/// The part of that which checks one layer's formats, parameters and bounds.
+void validate_arithmetic(const Model& model, Layer& layer);
 
 }  // namespace goldvec

@@ -20,6 +20,13 @@ struct ImageView {
   Shape shape;
 };
 
+/// One of `count` pictures of equal size that lie one below another.
+inline ImageView picture_among(const Image& pictures, size_t count, size_t index) {
+  Shape shape = shape_of(pictures);
+  shape.height /= static_cast<int>(count);
+  return {pictures.data() + index * shape.size(), shape};
+}
+
 inline constexpr auto kImageExtensions = name_list("jpg", "jpeg", "png");
 inline constexpr int64_t kMaxImagePixels = int64_t{1} << 28;
 

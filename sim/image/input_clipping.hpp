@@ -10,14 +10,14 @@ struct Clipping {
   int64_t total = 0;
 
   /// `values` are whole pixels, however many, as the network takes them.
-  static Clipping of(std::span<const float> values, const Model& model);
+  static Clipping of(std::span<const float> values, const Quantization& input);
 
   Clipping& operator+=(Clipping other);
 
   /// Rejects inputs that mostly clip, since they cannot mean what they were taken to mean.
-  void require_minor(const Model& model) const;
+  void require_minor(const Quantization& input) const;
   /// Empty if nothing clipped.
-  std::string note(const Model& model) const;
+  std::string note(const Quantization& input) const;
 };
 
 }  // namespace goldvec

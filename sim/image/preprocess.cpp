@@ -48,28 +48,6 @@ void resize_row(const uint8_t* row, std::span<const Blend> columns, float* out) 
   }
 }
 
-/// `level(value, factor)` gives each byte, with `factor` its channel's.
-template <class Level>
-void quantize_runs(std::span<const float> values, const std::vector<float>& channel_factors, Level level,
-                   int8_t* bytes) {
-  // A run of whole pixels, long enough to vectorise.
-  std::vector<float> factors;
-  while (factors.size() < std::min<size_t>(values.size(), 384))
-    factors.insert(factors.end(), channel_factors.begin(), channel_factors.end());
-  const float* factor = factors.data();
-  int finite = 1;
-  for (size_t first = 0; first < values.size(); first += factors.size()) {
-    const size_t count = std::min(factors.size(), values.size() - first);
-    const float* in = &values[first];
-    int8_t* out = bytes + first;
-    for (size_t i = 0; i < count; ++i) {
-      finite &= static_cast<int>(std::abs(in[i]) <= std::numeric_limits<float>::max());
-      out[i] = static_cast<int8_t>(level(in[i], factor[i]));
-    }
-  }
-  require(finite != 0, "an input holds a NaN or an infinity");
-}
-
 }  // namespace
 
 Placement place_image(Shape image, Shape input, Resize mode) {
@@ -132,56 +110,9 @@ FloatTensor scale_picture(FloatTensor shades, const Intake& intake) {
   return shades;
 }
 
-void quantize_values(std::span<const float> values, const Quantization& quantization, const Intake& intake,
-                     int8_t* bytes) {
-  std::vector<float> factors;
-  for (const double scale : quantization.scales)
-    factors.push_back(static_cast<float>(intake.rounding ? scale : 1 / scale));
-  const int late = intake.zero_point_first ? 0 : quantization.zero_point;
-  const auto early = static_cast<float>(quantization.zero_point - late);
-  const auto lowest = static_cast<float>(std::max(quantization.lowest(), intake.lowest) - late);
-  const auto highest = static_cast<float>(std::min(quantization.highest(), intake.highest) - late);
-  const auto clamped = [=](float value) { return std::min(highest, std::max(lowest, value)); };
-  const auto run = [&](auto level) { quantize_runs(values, factors, level, bytes); };
-  // The three usual rules are spelt so that they vectorise without SSE4.
-  if (!intake.rounding) {
-    run([=](float value, float inverse) {
-      const float raised = clamped(value * inverse + 0.5F);
-      const int truncated = static_cast<int>(raised);
-      return truncated - static_cast<int>(static_cast<float>(truncated) > raised) + late;
-    });
-  } else if (intake.rounding == Rounding::half_even) {
-    run([=](float value, float scale) {
-      return static_cast<int>(clamped(value / scale + early) + 0x1.8p23F - 0x1.8p23F) + late;
-    });
-  } else if (intake.rounding == Rounding::half_away) {
-    run([=](float value, float scale) {
-      const float level = clamped(value / scale + early);
-      return static_cast<int>(level + std::copysign(0x1.fffffep-2F, level)) + late;
-    });
-  } else {
-    run([&](float value, float scale) { return round_real(clamped(value / scale + early), *intake.rounding) + late; });
-  }
+Tensor preprocess(const Model& model, ImageView image) {
+  const Quantization& input = model.only_input().quantization;
+  return quantize_input(fit_image(image, model), input, model.intakes[0]);
 }
-
-Tensor quantize_input(const FloatTensor& values, const Quantization& quantization, const Intake& intake) {
-  const Shape shape = shape_of(values);
-  require(std::ssize(quantization.scales) == shape.channels, "{} channels for {} scales", shape.channels,
-          quantization.scales.size());
-  Tensor bytes = make_tensor(shape);
-  quantize_values(elements(values), quantization, intake, bytes.data());
-  return bytes;
-}
-
-FloatTensor dequantize(const Tensor& bytes, const Quantization& quantization) {
-  FloatTensor values = make_tensor<float>(shape_of(bytes));
-  for_each_position(shape_of(bytes), [&](Position at) {
-    values(at.y, at.x, at.channel) =
-        static_cast<float>(quantization.centred(bytes(at.y, at.x, at.channel)) * quantization.scales[at.channel]);
-  });
-  return values;
-}
-
-Tensor preprocess(const Model& model, ImageView image) { return quantize_input(fit_image(image, model), model); }
 
 }  // namespace goldvec

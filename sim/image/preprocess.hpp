@@ -2,6 +2,7 @@
 
 #include "goldvec/sim/graph/model.hpp"
 #include "goldvec/sim/image/image.hpp"
+#include "goldvec/sim/image/quantize_input.hpp"
 
 namespace goldvec {
 
@@ -24,26 +25,13 @@ void apply_scaling(const Scaling& steps, int channels, std::span<float> values);
 /// From values in 0..1 to what the network takes.
 FloatTensor scale_picture(FloatTensor shades, const Intake& intake);
 
-/// A picture as the network's real input.
+/// A picture as one of the network's real inputs.
 template <class LayerType>
-FloatTensor fit_image(ImageView image, const Graph<LayerType>& graph, std::optional<Resize> mode = {}) {
-  return scale_picture(fit_image(image, graph.input().shape, mode.value_or(graph.resize)), graph.intake);
+FloatTensor fit_image(ImageView image, const Graph<LayerType>& graph, int input = 0, std::optional<Resize> mode = {}) {
+  return scale_picture(fit_image(image, graph.layers[input].shape, mode.value_or(graph.resize)), graph.intakes[input]);
 }
 
-/// Rounds to nearest with ties upward, unless `intake` has a rule of its own, and saturates.
-Tensor quantize_input(const FloatTensor& values, const Quantization& quantization, const Intake& intake = {});
-
-inline Tensor quantize_input(const FloatTensor& values, const Model& model) {
-  return quantize_input(values, model.input().quantization, model.intake);
-}
-
-/// The same for whole pixels, however many. Rejects a NaN or an infinity.
-void quantize_values(std::span<const float> values, const Quantization& quantization, const Intake& intake,
-                     int8_t* bytes);
-
-FloatTensor dequantize(const Tensor& bytes, const Quantization& quantization);
-
-/// From decoded pixels to the model's input bytes.
+/// From decoded pixels to the integers of a model's only input.
 Tensor preprocess(const Model& model, ImageView image);
 
 }  // namespace goldvec

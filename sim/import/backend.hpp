@@ -6,13 +6,14 @@
 
 namespace goldvec::importing {
 
-/// A tensor of rows, columns and channels in the network being built. It need not be a layer yet.
+/// A tensor of rows, columns and channels in the network being built. It need not be a layer yet. The network's inputs
+/// come first.
 using Signal = int;
 
 /// A layer's weights: real, or levels with a scale and a zero point per filter.
 struct Filters {
   xt::xtensor<float, 4> values;  ///< filter, row, column, channel within the group
-  Element element{};
+  FileFormat format{};
   std::vector<float> scales{};
   std::vector<int32_t> zero_points{};
   bool is_dense = false;
@@ -28,14 +29,12 @@ enum class Average { over_window, over_cells, over_picture };
 /// one per channel.
 class Backend {
  public:
-  static constexpr Signal kInput = 0;
-
   virtual ~Backend() = default;
 
   virtual NetworkInfo& info() = 0;
   virtual Shape shape(Signal signal) const = 0;
-  /// Whether anything but the input has been made.
-  virtual bool has_layers() const = 0;
+  /// The input of the network that the signal still is, element for element, if no layer has read that yet.
+  virtual std::optional<int> unread_input(Signal signal) const = 0;
 
   virtual Signal convolve(Signal input, const Window& window, int groups, const Filters& filters,
                           const Constant* bias) = 0;
@@ -50,7 +49,7 @@ class Backend {
   virtual Signal softmax(Signal input, float sharpness) = 0;
   /// Gives the levels themselves if `as_integers`, else the values that they stand for.
   virtual Signal quantize(Signal input, const Grid& grid, bool as_integers) = 0;
-  /// Takes the grid's element from the input.
+  /// Takes the grid's width from the input.
   virtual Signal dequantize(Signal input, Grid grid) = 0;
 
   virtual void name(Signal signal, const std::string& tensor) = 0;

@@ -100,8 +100,9 @@ Indices transposed_indices(const Dims& dims, const Dims& permutation) {
   return strided_indices(permuted(dims, permutation), permuted(strides_of(dims), permutation));
 }
 
-std::vector<double> decode_integers(std::string_view bytes, Element element, int64_t count) {
-  const auto [bits, is_signed] = element;
+std::vector<double> decode_integers(std::string_view bytes, const NumberFormat& format, int64_t count) {
+  const int bits = format.bits;
+  const bool is_signed = format.is_signed;
   require_bytes(bytes, bits, count);
   if (bits == 64) return decode<int64_t>(bytes);
   if (bits == 32) return is_signed ? decode<int32_t>(bytes) : decode<uint32_t>(bytes);
@@ -138,7 +139,7 @@ Constant Constant::real() const {
   const Constant steps = scales->broadcast(dims);
   for (size_t i = 0; i < values.size(); ++i)
     result.values[i] = static_cast<float>(values[i] - result.values[i]) * static_cast<float>(steps.values[i]);
-  result.element = {};
+  result.format.reset();
   return result;
 }
 
@@ -149,7 +150,7 @@ Constant Constant::quantized_by(const Constant& scale, const Constant& zero_poin
             text_of(dims));
     return std::make_shared<Constant>(Constant{padded_to(own, dims.size()), part.real().values});
   };
-  return {dims, values, element, fitted(scale), fitted(zero_point)};
+  return {dims, values, format, fitted(scale), fitted(zero_point)};
 }
 
 Constant Constant::reshaped(const Dims& wanted) const {
@@ -163,7 +164,7 @@ Constant Constant::reshaped(const Dims& wanted) const {
 }
 
 Constant Constant::transposed(const Dims& permutation) const {
-  return with_parts({permuted(dims, permutation), gathered(values, transposed_indices(dims, permutation)), element,
+  return with_parts({permuted(dims, permutation), gathered(values, transposed_indices(dims, permutation)), format,
                      scales, zero_points},
                     [&](const Constant& part) { return part.transposed(permutation); });
 }
@@ -173,7 +174,7 @@ Constant Constant::broadcast(const Dims& wanted) const {
   const Dims own = padded_to(dims, wanted.size());
   Dims strides = strides_of(own);
   for (size_t i = 0; i < own.size(); ++i) strides[i] = own[i] == 1 ? 0 : strides[i];
-  return with_parts({wanted, gathered(values, strided_indices(wanted, strides)), element, scales, zero_points},
+  return with_parts({wanted, gathered(values, strided_indices(wanted, strides)), format, scales, zero_points},
                     [&](const Constant& part) {
                       return Constant{padded_to(part.dims, wanted.size()), part.values};
                     });

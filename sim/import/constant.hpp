@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "goldvec/sim/support/error.hpp"
+#include "goldvec/sim/tensor/number_format.hpp"
 
 namespace goldvec::importing {
 
@@ -37,30 +39,25 @@ std::vector<T> gathered(const std::vector<T>& values, const Indices& indices) {
   return result;
 }
 
-/// A kind of number in a file. Reals have no bits.
-struct Element {
-  int bits = 0;
-  bool is_signed = true;
-
-  bool is_integer() const { return bits > 0; }
-  int64_t lowest() const { return is_signed ? -highest() - 1 : 0; }
-  int64_t highest() const { return (int64_t{1} << (std::min(bits, 53) - (is_signed ? 1 : 0))) - 1; }
-};
+/// The format of a file's numbers, if they are integers.
+using FileFormat = std::optional<NumberFormat>;
 
 /// Decodes little-endian values, of which there must be `count`. Integers of 2 or 4 bits are packed from the low end.
-std::vector<double> decode_integers(std::string_view bytes, Element element, int64_t count);
+std::vector<double> decode_integers(std::string_view bytes, const NumberFormat& format, int64_t count);
 std::vector<double> decode_reals(std::string_view bytes, int bits, int64_t count);
 
 /// A tensor that is known before the network runs. Doubles hold every float and every integer that matters.
 struct Constant {
   Dims dims{};
   std::vector<double> values{};
-  Element element{};
+  FileFormat format{};
   /// If set, `values` are quantized. Both have this rank, and broadcast to these dims.
   std::shared_ptr<const Constant> scales{}, zero_points{};
 
   static Constant scalar(double value) { return {{}, {value}}; }
-  static Constant list(const Dims& values) { return {{std::ssize(values)}, {values.begin(), values.end()}, {64}}; }
+  static Constant list(const Dims& values) {
+    return {{std::ssize(values)}, {values.begin(), values.end()}, NumberFormat{64}};
+  }
 
   double only() const;
   Dims integers() const;

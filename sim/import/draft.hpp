@@ -1,7 +1,8 @@
 #pragma once
 
+#include <numeric>
 #include "goldvec/sim/graph/builder.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec::importing {
 
@@ -18,14 +19,16 @@ template <class GraphType>
 struct Draft : GraphType {
   using LayerType = typename decltype(GraphType::layers)::value_type;
   using GraphType::layers;
+  using GraphType::outputs;
 
-  std::vector<int> outputs;
-
-  explicit Draft(Shape input) { static_cast<Node&>(layers.emplace_back()) = start_network(input).input(); }
+  explicit Draft(std::span<const Node> input_nodes) {
+    for (const Node& input : input_nodes) static_cast<Node&>(layers.emplace_back()) = input;
+    this->intakes.resize(layers.size());
+  }
 
   /// Gives a node its shape, and reads past a padding layer where a convolution can do that itself.
   LayerType start(Node node) const {
-    if (const Node& source = layers[node.inputs[0]]; node.is(ops::conv) && source.name == "pad") {
+    if (const Node& source = layers[node.inputs[0]]; node.is(ops::conv) && source.is(ops::pad)) {
       for (const auto axis : {&Window::y, &Window::x}) {
         (node.window.*axis).pad_before += (source.window.*axis).pad_before;
         (node.window.*axis).pad_after += (source.window.*axis).pad_after;
@@ -48,6 +51,13 @@ struct Draft : GraphType {
     return this->size() - 1;
   }
 
+  bool is_unread_input(int index) const {
+    const auto reads_it = [&](const Node& node) {
+      return std::count(node.inputs.begin(), node.inputs.end(), index) > 0;
+    };
+    return this->is_input(index) && std::none_of(layers.begin(), layers.end(), reads_it);
+  }
+
   void add_class_head(int layer) {
     const Shape shape = layers[layer].shape;
     if (shape.pixels() == 1 && this->heads.empty())
@@ -59,7 +69,7 @@ struct Draft : GraphType {
     std::vector<int> counts(layers.size());
     for (const int layer : outputs) ++counts[layer];
     for (const Head& head : this->heads) ++counts[head.layer];
-    for (int i = this->size() - 1; i > 0; --i) {
+    for (int i = this->size() - 1; !this->is_input(i); --i) {
       for (const int source : layers[i].inputs) counts[source] += counts[i] > 0 ? 1 : 0;
     }
     return counts;
@@ -71,15 +81,16 @@ struct Draft : GraphType {
   void fuse(Absorb absorb) {
     std::vector<int> counts = reads();
     std::vector<int> holder(layers.size());
-    for (int i = 1; i < this->size(); ++i) {
-      LayerType& layer = layers[holder[i] = i];
+    std::iota(holder.begin(), holder.end(), 0);
+    for (int i = this->input_count(); i < this->size(); ++i) {
+      LayerType& layer = layers[i];
       for (int& source : layer.inputs) source = holder[source];
       const int source = layer.inputs[0];
-      if (counts[i] == 0 || layer.inputs.size() > 1 || source == 0 || counts[source] > 1 ||
-          !absorb(layers[source], layer))
-        continue;
+      const bool is_only_reader = counts[i] > 0 && layer.inputs.size() == 1 && counts[source] == 1;
+      if (!is_only_reader || this->is_input(source) || !absorb(layers[source], layer)) continue;
       layers[source].source_tensor = layer.source_tensor;
-      counts[holder[i] = source] = counts[i];
+      holder[i] = source;
+      counts[source] = counts[i];
     }
     renumber(holder);
   }
@@ -87,24 +98,28 @@ struct Draft : GraphType {
   /// Drops what nothing reads, and numbers the names. `copy(layer)` makes a layer that repeats one.
   template <class Copy>
   GraphType finish(Copy copy) {
-    // A graph's outputs are the layers that no other reads.
+    // An output is a layer of its own, so that no later layer constrains where it is kept.
     for (int& output : outputs) {
       const auto is_head = [&](const Head& head) { return head.layer == output; };
-      if (output == 0 || (reads()[output] > 1 && std::none_of(this->heads.begin(), this->heads.end(), is_head)))
+      if (this->is_input(output) ||
+          (reads()[output] > 1 && std::none_of(this->heads.begin(), this->heads.end(), is_head)))
         output = copy(output);
     }
-    std::erase_if(this->heads, [](const Head& head) { return head.layer == 0; });
+    std::erase_if(this->heads, [&](const Head& head) { return this->is_input(head.layer); });
     const std::vector<int> counts = reads();
     std::vector<int> place(layers.size());
-    int kept = 1;
-    for (int i = 1; i < this->size(); ++i) {
+    std::iota(place.begin(), place.end(), 0);
+    int kept = this->input_count();
+    for (int i = this->input_count(); i < this->size(); ++i) {
       if (counts[i] == 0) continue;
       for (int& source : layers[i].inputs) source = place[source];
-      layers[i].name = fmt::format("{:03}_{}", kept - 1, layers[i].name);
-      std::swap(layers[place[i] = kept++], layers[i]);
+      layers[i].name = fmt::format("{:03}_{}", kept - this->input_count(), layers[i].name);
+      place[i] = kept++;
+      std::swap(layers[place[i]], layers[i]);
     }
     layers.resize(kept);
     renumber(place);
+    outputs = this->usual_outputs();
     return std::move(*this);
   }
 

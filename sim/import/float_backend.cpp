@@ -31,9 +31,8 @@ bool absorb_scale(FloatLayer& layer, const FloatLayer& next) {
 
 /// Replaces a scale layer by the convolution after it. Padding would not get the scale's offset.
 bool absorb_convolution(FloatLayer& layer, FloatLayer& next) {
-  const auto& [y, x] = next.window;
   if (layer.name != kScale || layer.activation != Activation::linear || !next.is(ops::conv) || next.groups > 1 ||
-      y.pad_before + y.pad_after + x.pad_before + x.pad_after > 0)
+      next.window.is_padded())
     return false;
   const size_t filter_size = next.weights.size() / next.bias.size();
   for (size_t i = 0; i < next.weights.size(); ++i) {
@@ -81,11 +80,7 @@ Signal FloatBackend::average(Signal input, const Window& window, Average kind) {
   return append(node_of(ops::avgpool, {input}, window));
 }
 
-Signal FloatBackend::pad(Signal input, const Window& window) {
-  Node node = node_of(ops::avgpool, {input}, window);
-  node.name = "pad";
-  return append(node);
-}
+Signal FloatBackend::pad(Signal input, const Window& window) { return append(node_of(ops::pad, {input}, window)); }
 
 Signal FloatBackend::scale(Signal input, double gain, double offset, Activation activation) {
   const auto channels = static_cast<size_t>(shape(input).channels);
@@ -167,8 +162,9 @@ Network FloatBackend::finish() {
   draft_.fuse(absorb_scale);
   draft_.fuse(absorb_convolution);
   Network drafted = draft_.finish([&](int layer) { return append(node_of(ops::route, {layer})); });
-  Network network{drafted, {drafted.input()}};
-  for (FloatLayer& layer : std::span(drafted.layers).subspan(1))
+  Network network{drafted, {drafted.inputs().begin(), drafted.inputs().end()}};
+  network.outputs.clear();
+  for (FloatLayer& layer : std::span(drafted.layers).subspan(drafted.input_count()))
     located(printable(layer.source_tensor), [&] { append_layer(network, std::move(layer)); });
   return network;
 }

@@ -9,11 +9,13 @@ namespace goldvec::importing {
 /// a neighbour where it can.
 class FloatBackend final : public Backend {
  public:
-  explicit FloatBackend(Shape input) : draft_(input) {}
+  explicit FloatBackend(std::span<const Node> inputs) : draft_(inputs) {}
 
   NetworkInfo& info() override { return draft_; }
   Shape shape(Signal signal) const override { return draft_.layers[signal].shape; }
-  bool has_layers() const override { return draft_.size() > 1; }
+  std::optional<int> unread_input(Signal signal) const override {
+    return draft_.is_unread_input(signal) ? std::optional(signal) : std::nullopt;
+  }
 
   Signal convolve(Signal input, const Window& window, int groups, const Filters& filters,
                   const Constant* bias) override;

@@ -67,7 +67,7 @@ const Dims& Arguments::dims(size_t index) const {
   return std::visit([](const auto& tensor) -> const Dims& { return tensor.dims; }, item(index));
 }
 
-void run_steps(Importer& importer, std::span<const Step> steps, const std::string& input_name, const Value& input,
+void run_steps(Importer& importer, std::span<const Step> steps, const std::map<std::string, Value>& inputs,
                const std::vector<std::string>& outputs, const std::function<Constant(const std::string&)>& stored,
                const std::function<Item(const Step&, const Arguments&)>& compute) {
   std::map<std::string, int> reads;
@@ -76,8 +76,11 @@ void run_steps(Importer& importer, std::span<const Step> steps, const std::strin
   }
   for (const std::string& name : outputs) ++reads[name];
   // Null for the output of a step that failed.
-  std::map<std::string, std::shared_ptr<const Item>> made{{input_name, std::make_shared<Item>(input)}};
-  importer.name(input, input_name);
+  std::map<std::string, std::shared_ptr<const Item>> made;
+  for (const auto& [name, input] : inputs) {
+    made[name] = std::make_shared<Item>(input);
+    importer.name(input, name);
+  }
   const auto take = [&](const std::string& name) -> std::shared_ptr<const Item> {
     const auto found = made.find(name);
     if (found == made.end())
@@ -127,10 +130,10 @@ Item compute_pair(Importer& importer, Operation operation, const Item& first, co
   const Constant other = b->real().broadcast(dims);
   for (size_t i = 0; i < result.values.size(); ++i) {
     const double exact = operation(result.values[i], other.values[i]);
-    result.values[i] = result.element.is_integer()
+    result.values[i] = result.format.has_value()
                            ? std::clamp<double>(static_cast<double>(round_real(exact, Rounding::toward_zero)),
-                                                static_cast<double>(result.element.lowest()),
-                                                static_cast<double>(result.element.highest()))
+                                                static_cast<double>(result.format->lowest()),
+                                                static_cast<double>(result.format->highest()))
                            : static_cast<float>(exact);
   }
   return result;

@@ -13,14 +13,19 @@ namespace goldvec::importing {
 /// A tensor of a file: known beforehand, or computed by the network.
 using Item = std::variant<Constant, Value>;
 
+struct ForeignInput {
+  std::string name;
+  Dims dims;  ///< with a batch of 1
+  FileFormat format{};
+  bool takes_pixels = false;  ///< the file declares that it is 0..255
+};
+
 /// A network file that is open.
 class ForeignGraph {
  public:
   virtual ~ForeignGraph() = default;
 
-  Dims input_dims;  ///< with a batch of 1
-  Element input_element;
-  bool takes_pixels = false;  ///< the file declares that its input is 0..255
+  std::vector<ForeignInput> inputs;
   AxisOrder order = AxisOrder::chw;
   bool is_quantized = false;
 
@@ -62,7 +67,7 @@ struct Arguments {
 
 /// Runs the steps in order; `compute` gives a step's first output. If any fails, the error lists every one that did,
 /// and every one of an unknown kind.
-void run_steps(Importer& importer, std::span<const Step> steps, const std::string& input_name, const Value& input,
+void run_steps(Importer& importer, std::span<const Step> steps, const std::map<std::string, Value>& inputs,
                const std::vector<std::string>& outputs, const std::function<Constant(const std::string&)>& stored,
                const std::function<Item(const Step&, const Arguments&)>& compute);
 

@@ -6,10 +6,6 @@
 namespace goldvec::importing {
 namespace {
 
-bool is_padded(const Window& window) {
-  return window.y.pad_before + window.y.pad_after + window.x.pad_before + window.x.pad_after > 0;
-}
-
 Window pool_window(Shape input, const Sliding& sliding) {
   require(sliding.dilation == Sliding{}.dilation, "a pool cannot be dilated");
   return window_over(input, sliding);
@@ -33,7 +29,7 @@ AxisOrder order_where(const Dims& list, int64_t neutral, AxisOrder usual) {
 
 void set_scales(Grid& grid, const Constant& scales) {
   const std::vector<double> values = scales.real().values;
-  const bool are_equal = std::equal(values.begin() + 1, values.end(), values.begin());
+  const bool are_equal = all_equal(values);
   grid.scales.assign(values.begin(), are_equal ? values.begin() + 1 : values.end());
 }
 
@@ -92,10 +88,10 @@ Value Importer::average_pool(const Value& input, const Sliding& sliding, bool co
   const Window stated = window_over(shape, plain);
   require(!counts_padding || window == stated, "its last window runs past the padding that it counts");
   const bool whole =
-      whole_is_special && !is_padded(window) && window.y.size == shape.height && window.x.size == shape.width;
-  const Average kind = whole                                  ? Average::over_picture
-                       : is_padded(window) && !counts_padding ? Average::over_cells
-                                                              : Average::over_window;
+      whole_is_special && !window.is_padded() && window.y.size == shape.height && window.x.size == shape.width;
+  const Average kind = whole                                   ? Average::over_picture
+                       : window.is_padded() && !counts_padding ? Average::over_cells
+                                                               : Average::over_window;
   return as_tensor(backend_.average(signal, window, kind), input.dims.size(), order_);
 }
 
@@ -154,7 +150,7 @@ Value Importer::softmax(const Value& input, int64_t axis, float sharpness) {
 Value Importer::apply(const Operation& operation, Value input, const Constant& operand) {
   const Constant constants = per_channel(input, operand);
   const bool divides = operation.kind == Operation::Kind::divide && !operation.swapped;
-  if (input.signal != Backend::kInput || operation.kind <= Operation::Kind::clamp || scaling_is_settled_) {
+  if (!is_input(input.signal) || operation.kind <= Operation::Kind::clamp || scaling_is_settled_[input.signal]) {
     return {backend_.apply(operation, settle(input), constants), input.dims, input.order, input.places};
   }
   // What is done to the input before any layer is part of preparing it.

@@ -6,12 +6,12 @@ namespace goldvec::importing {
 
 /// A tensor of a foreign graph: a signal seen under other axes. Reshaping and transposing change only the view.
 struct Value {
-  Signal signal = Backend::kInput;
+  Signal signal = 0;
   Dims dims{};
   /// The order in which the tensor's elements walk the signal, unless `places` gives each one's index in it.
   AxisOrder order = AxisOrder::hwc;
   std::shared_ptr<const Indices> places{};
-  Scaling scaling{};  ///< done to the network's input so far
+  Scaling scaling{};  ///< done to the network's input so far, if it is one
 };
 
 /// A window as files give it, for rows and columns.
@@ -23,21 +23,28 @@ struct Sliding {
   bool covers_the_end = false;  ///< a last window may start inside and run out
 };
 
-/// What the network's input is as a picture. Thrown when the first layer shows that the first guess was wrong.
+/// What one of the network's inputs is as a picture.
 struct InputForm {
   Shape shape;
   AxisOrder order;
+  bool is_guess = true;
 
   static InputForm guess(const Dims& dims, AxisOrder usual);
+};
+
+/// Thrown when an input's first layer shows that the guess was wrong.
+struct WrongGuess {
+  int input;
+  InputForm form;
 };
 
 /// Turns operations on tensors of any rank into operations on pictures. The first axis of each is a batch of 1.
 class Importer {
  public:
   /// `order` is that of the tensors that the graph's convolutions and pools take.
-  Importer(Backend& backend, AxisOrder order, const InputForm& input, bool may_reform);
+  Importer(Backend& backend, AxisOrder order, std::vector<InputForm> inputs);
 
-  Value input(const Dims& dims) const { return {Backend::kInput, dims, backend_.info().intake.order}; }
+  Value input(int index, const Dims& dims) const { return {index, dims, inputs_[index].order}; }
   /// A 0 keeps a side, and one -1 takes the rest.
   static Dims resolve(Dims wanted, const Dims& dims);
   static Value reshape(Value value, const Dims& dims);
@@ -66,6 +73,7 @@ class Importer {
   void output(const Value& value);
 
  private:
+  bool is_input(Signal signal) const { return signal < std::ssize(inputs_); }
   Indices places_of(const Value& value) const;
   Signal settle(const Value& value);
   /// The signal whose rows, columns and channels are the tensor's axes in `order`.
@@ -78,8 +86,8 @@ class Importer {
 
   Backend& backend_;
   AxisOrder order_;
-  bool may_reform_;
-  bool scaling_is_settled_ = false;
+  std::vector<InputForm> inputs_;
+  std::vector<bool> scaling_is_settled_;  ///< for each input
 };
 
 }  // namespace goldvec::importing

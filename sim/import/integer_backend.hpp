@@ -1,11 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <variant>
 
 #include "goldvec/sim/image/samples.hpp"
-#include "goldvec/sim/import/cells.hpp"
 #include "goldvec/sim/import/draft.hpp"
+#include "goldvec/sim/import/value_table.hpp"
 
 namespace goldvec::importing {
 
@@ -13,12 +14,12 @@ namespace goldvec::importing {
 class IntegerBackend final : public Backend {
  public:
   /// `arithmetic`, if given, replaces the runtime's output stages. `calibration` is for ends that have no quantizer.
-  IntegerBackend(Shape input, Element element, const Runtime& runtime, const std::optional<Arithmetic>& arithmetic,
-                 std::function<Samples(InputSpec)> calibration);
+  IntegerBackend(std::span<const Node> inputs, std::span<const FileFormat> formats, const Runtime& runtime,
+                 const std::optional<Arithmetic>& arithmetic, std::function<Samples(InputSpecs)> calibration);
 
   NetworkInfo& info() override { return draft_; }
   Shape shape(Signal signal) const override { return signals_[signal].shape; }
-  bool has_layers() const override { return draft_.size() > 1 || has_sums_; }
+  std::optional<int> unread_input(Signal signal) const override;
 
   Signal convolve(Signal input, const Window& window, int groups, const Filters& filters,
                   const Constant* bias) override;
@@ -51,9 +52,16 @@ class IntegerBackend final : public Backend {
     Signal sums;
     Operation curve;
   };
+  /// Two tensors that are too wide for a table of every pair of their values.
+  struct WidePair {
+    PairFunction function;
+    ValueTable first, second;
+    float low = -INFINITY;
+    float high = INFINITY;
+  };
   struct State {
     Shape shape;
-    std::variant<RealInput, Cells, Sums, Moved, Probabilities, Curved> value;
+    std::variant<RealInput, ValueTable, Sums, Moved, Probabilities, Curved, WidePair> value;
     std::string tensor{};
   };
 
@@ -62,16 +70,21 @@ class IntegerBackend final : public Backend {
     return std::get_if<Kind>(&signals_[signal].value);
   }
   Signal add(Shape shape, decltype(State::value) value);
-  /// A layer that is made, and its bytes.
-  Cells append(Layer layer, const Grid& grid, bool as_levels = false);
-  Cells append_lookup(const Cells& cells, std::vector<int8_t> table, const Grid& grid);
-  /// The signal as the bytes of a layer.
-  Cells bytes_of(Signal signal);
-  Cells settle_input(const Grid& grid);
+  /// A layer that is made, and its integers.
+  ValueTable append(Layer layer, const Grid& grid, bool as_levels = false);
+  ValueTable append_lookup(const ValueTable& values, IntegerArray table, const Grid& grid);
+  /// The signal as the integers of a layer.
+  ValueTable integers_of(Signal signal);
+  ValueTable settle_input(int input, const Grid& grid);
   Sums start_sums(Signal input, Node node, Sums::Form form);
-  Cells quantize_sums(Sums sums, const Grid& grid);
-  std::optional<Layer> as_add_layer(const Cells& cells, std::span<const int8_t> table, const Grid& grid) const;
-  Cells quantized(Signal signal, const Grid& grid);
+  /// Each value as a sum of one, for a tensor that is too wide for a table.
+  Sums as_sums(Signal input);
+  Signal combine_wide(const Operation& operation, Signal first, Signal second);
+  ValueTable quantize_sums(Sums sums, const Grid& grid);
+  ValueTable quantize_pair(const WidePair& pair, const Grid& grid);
+  ValueTable quantize_values(Signal signal, const Grid& grid);
+  std::optional<Layer> as_add_layer(const ValueTable& values, const IntegerArray& table, const Grid& grid) const;
+  ValueTable quantized(Signal signal, const Grid& grid);
   Grid open_grid(Signal signal);
   /// `input_is_real` says that the samples are to set the input's own scale.
   const Samples& samples(bool input_is_real);
@@ -80,12 +93,12 @@ class IntegerBackend final : public Backend {
   std::deque<State> signals_;
   const Runtime& runtime_;
   std::optional<Arithmetic> arithmetic_;
-  std::function<Samples(InputSpec)> calibration_;
+  std::function<Samples(InputSpecs)> calibration_;
   std::optional<Samples> samples_;
-  std::optional<Grid> input_grid_;
+  std::vector<std::optional<Grid>> input_grids_;
   std::vector<bool> named_by_integers_;
   bool moved_biases_ = false;
-  bool has_sums_ = false;
+  std::set<int> summed_layers_;  ///< those that sums read, which may not be layers yet
 };
 
 }  // namespace goldvec::importing

@@ -1,5 +1,6 @@
 #include "goldvec/sim/import/load.hpp"
 
+#include <set>
 #include "goldvec/sim/import/float_backend.hpp"
 #include "goldvec/sim/import/foreign_graph.hpp"
 #include "goldvec/sim/import/integer_backend.hpp"
@@ -7,6 +8,8 @@
 
 namespace goldvec {
 namespace {
+
+constexpr size_t kMostInputs = 64;
 
 bool states_picture_scaling(const NetworkSource& source) {
   return source.pixel_range || !source.mean.empty() || !source.deviation.empty();
@@ -26,7 +29,7 @@ void set_picture_scaling(const NetworkSource& source, int channels, Intake& inta
 
 template <class LayerType>
 void add_box_heads(const NetworkSource& source, Graph<LayerType>& graph) {
-  std::vector<int> layers = graph.output_layers();
+  std::vector<int> layers = graph.outputs;
   std::stable_sort(layers.begin(), layers.end(),
                    [&](int a, int b) { return graph.layers[a].shape.pixels() > graph.layers[b].shape.pixels(); });
   const size_t share = source.anchors.size() / layers.size();
@@ -35,7 +38,7 @@ void add_box_heads(const NetworkSource& source, Graph<LayerType>& graph) {
           counted(std::ssize(layers), "output"));
   const bool region =
       source.box_style.value_or(layers.size() == 1 ? BoxStyle::region : BoxStyle::yolo) == BoxStyle::region;
-  const Shape input = graph.input().shape;
+  const Shape input = graph.layers[0].shape;
   graph.heads.clear();
   for (const int layer : layers) {
     const Shape grid = graph.layers[layer].shape;
@@ -60,12 +63,12 @@ void add_box_heads(const NetworkSource& source, Graph<LayerType>& graph) {
 
 template <class LayerType>
 void add_heads(const NetworkSource& source, Graph<LayerType>& graph) {
-  const std::vector<int> outputs = graph.output_layers();
+  const std::vector<int> outputs = graph.outputs;
   const Shape last = graph.layers[outputs[0]].shape;
   if (!source.anchors.empty()) {
     add_box_heads(source, graph);
   } else if (graph.heads.empty() && outputs.size() == 1 && last.pixels() == 1 && last.channels > 1 &&
-             graph.input().shape.is_picture()) {
+             graph.layers[0].shape.is_picture()) {
     // PyTorch's classifiers end at their logits.
     graph.heads.push_back({outputs[0], HeadKind::classes, ClassScore::softmax, last.channels, {}});
   }
@@ -74,19 +77,19 @@ void add_heads(const NetworkSource& source, Graph<LayerType>& graph) {
 /// A file does not say how it wants pictures, but its input's type and its outputs often show it.
 NetworkSource with_implied_preparation(NetworkSource source, const importing::ForeignGraph& graph, Loaded& loaded) {
   const NetworkInfo& info = loaded.info();
-  if (!loaded.input().is_picture()) return source;
+  if (!loaded.input_shape(0).is_picture()) return source;
   // Classifiers are trained on pictures that fill the input, and lose much to a letterbox's bars.
   if (!source.resize && !info.heads.empty() && info.heads[0].kind == HeadKind::classes) source.resize = Resize::stretch;
-  if (graph.takes_pixels && !graph.input_element.is_integer() && !source.pixel_range) source.pixel_range = 255;
+  if (graph.inputs[0].takes_pixels && !graph.inputs[0].format && !source.pixel_range) source.pixel_range = 255;
   if (!loaded.model || states_picture_scaling(source)) return source;
-  const Quantization& input = loaded.model->input().quantization;
+  const Quantization& input = loaded.model->layers[0].quantization;
   const bool counts_shades = std::abs(input.scales[0] - 1) < 0.05 && input.zero_point == input.lowest();
-  if (graph.takes_pixels) {
+  if (graph.inputs[0].takes_pixels) {
     // Each pixel becomes the input's integer of the same value.
     source.pixel_range = 255;
     source.mean = {static_cast<double>(input.zero_point)};
     for (const double scale : input.scales) source.deviation.push_back(1 / scale);
-  } else if (counts_shades && info.intake.scaling.empty()) {
+  } else if (counts_shades && info.intakes[0].scaling.empty()) {
     source.pixel_range = 255;
   }
   return source;
@@ -98,23 +101,51 @@ std::vector<int32_t> flattened_sides(const importing::Dims& dims, Shape input) {
   return input.pixels() == 1 && sides.size() > 1 ? sides : std::vector<int32_t>{};
 }
 
+/// An only input is called "input". Several keep their file's names, as far as a layer's name can.
+std::vector<Node> input_nodes(const importing::ForeignGraph& graph, std::span<const importing::InputForm> forms) {
+  std::vector<Node> nodes;
+  std::set<std::string> taken;
+  for (size_t i = 0; i < forms.size(); ++i) {
+    std::string name = forms.size() == 1 ? "input" : graph.inputs[i].name;
+    std::replace_if(
+        name.begin(), name.end(), [](unsigned char c) { return c >= 0x80 || std::isalnum(c) == 0; }, '_');
+    // The other layers' names start with a digit.
+    if (name.empty() || std::isdigit(name[0]) != 0) name.insert(0, "input_");
+    while (!taken.insert(lower(name)).second) name += '_';
+    nodes.push_back(input_node(name, forms[i].shape));
+  }
+  return nodes;
+}
+
+/// The options on pictures apply to an only input, or else to each input that is a picture.
+void prepare_pictures(const NetworkSource& source, std::span<const Shape> inputs, NetworkInfo& info) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs.size() == 1 || inputs[i].is_picture()) set_picture_scaling(source, inputs[i].channels, info.intakes[i]);
+  }
+}
+
 Loaded import_graph(const importing::ForeignGraph& graph, const NetworkSource& source,
                     std::optional<Arithmetic> arithmetic, const Calibration& calibration,
-                    const importing::InputForm& form, bool may_reform) {
+                    const std::vector<importing::InputForm>& forms) {
   using namespace importing;
+  const std::vector<Node> inputs = input_nodes(graph, forms);
   const auto run = [&](Backend& backend) {
     NetworkInfo& info = backend.info();
     info.name = fs::path(source.network).stem().string();
     info.weights_source = fs::path(source.network).filename().string();
     info.resize = source.resize.value_or(Resize::letterbox);
-    info.intake.source_sides = flattened_sides(graph.input_dims, form.shape);
-    Importer importer(backend, graph.order, form, may_reform);
-    set_picture_scaling(source, form.shape.channels, info.intake);
+    std::vector<Shape> shapes;
+    for (size_t i = 0; i < forms.size(); ++i) {
+      shapes.push_back(forms[i].shape);
+      info.intakes[i].source_sides = flattened_sides(graph.inputs[i].dims, forms[i].shape);
+    }
+    Importer importer(backend, graph.order, forms);
+    prepare_pictures(source, shapes, info);
     graph.run(importer);
-    validate(info.intake, form.shape.channels);
+    for (size_t i = 0; i < forms.size(); ++i) validate(info.intakes[i], shapes[i].channels);
   };
   if (!graph.is_quantized) {
-    FloatBackend backend(form.shape);
+    FloatBackend backend(inputs);
     run(backend);
     Network network = backend.finish();
     add_heads(source, network);
@@ -123,7 +154,9 @@ Loaded import_graph(const importing::ForeignGraph& graph, const NetworkSource& s
   const std::unique_ptr<Runtime> runtime = graph.runtime(arithmetic);
   require(!arithmetic || (arithmetic->bias_place == Place::before && arithmetic->activation_place != Place::after),
           "it is already quantized, so its bias and activation stay before the shift");
-  IntegerBackend backend(form.shape, graph.input_element, *runtime, arithmetic, calibration);
+  std::vector<FileFormat> formats;
+  for (const ForeignInput& input : graph.inputs) formats.push_back(input.format);
+  IntegerBackend backend(inputs, formats, *runtime, arithmetic, calibration);
   run(backend);
   Model model = backend.finish();
   add_heads(source, model);
@@ -136,30 +169,40 @@ Loaded import_file(const NetworkSource& source, const std::optional<Arithmetic>&
   using namespace importing;
   require(source.weights.empty() && !source.random_seed, "this file holds its own weights");
   const auto graph = (extension_of(source.network) == "onnx" ? open_onnx : open_tflite)(source.network, source.outputs);
-  Dims& dims = graph->input_dims;
+  require(!graph->inputs.empty() && graph->inputs.size() <= kMostInputs,
+          "a network has 1 to {} inputs, but this has {}", kMostInputs, graph->inputs.size());
+  Dims& dims = graph->inputs[0].dims;
   if (source.size) {
     require(dims.size() == 4, "only a picture has a size to replace, and the input is {}", text_of(dims));
     const bool channels_last = graph->order == AxisOrder::hwc || (dims[3] > 0 && dims[3] <= 4);
     dims[2] = dims[channels_last ? 1 : 3] = *source.size;
   }
-  require(count_of(dims) > 0, "its input has open sides, {}; give --size", text_of(dims));
+  std::vector<InputForm> forms;
+  for (const ForeignInput& input : graph->inputs) {
+    require(count_of(input.dims) > 0, "its input has open sides, {}; give --size", text_of(input.dims));
+    forms.push_back(InputForm::guess(input.dims, graph->order));
+  }
   const auto import = [&](const NetworkSource& described, const Calibration& inputs) {
-    try {
-      return import_graph(*graph, described, arithmetic, inputs, InputForm::guess(dims, graph->order), true);
-    } catch (const InputForm& form) {
-      return import_graph(*graph, described, arithmetic, inputs, form, false);
+    while (true) {
+      try {
+        return import_graph(*graph, described, arithmetic, inputs, forms);
+      } catch (const WrongGuess& wrong) {
+        forms[wrong.input] = wrong.form;
+      }
     }
   };
   // Calibration needs to know how pictures are prepared, which shows only once the graph is read.
   bool wants_calibration = false;
-  Loaded loaded = import(source, [&](const InputSpec&) {
+  Loaded loaded = import(source, [&](const InputSpecs&) {
     wants_calibration = true;
     return Samples{};
   });
   const NetworkSource implied = with_implied_preparation(source, *graph, loaded);
   if (wants_calibration && calibration) return import(implied, calibration);
   loaded.info().resize = implied.resize.value_or(Resize::letterbox);
-  set_picture_scaling(implied, loaded.input().channels, loaded.info().intake);
+  std::vector<Shape> shapes;
+  for (const InputForm& form : forms) shapes.push_back(form.shape);
+  prepare_pictures(implied, shapes, loaded.info());
   return loaded;
 }
 
@@ -173,14 +216,14 @@ Loaded load_any(const NetworkSource& source, const std::optional<Arithmetic>& ar
     require(source.outputs.empty() && source.anchors.empty(), "{}: a cfg names its own outputs and anchors",
             source.network);
     Network network = darknet::load(source);
-    set_picture_scaling(source, network.input().shape.channels, network.intake);
+    set_picture_scaling(source, network.only_input().shape.channels, network.intakes[0]);
     return {std::move(network), {}};
   }
   size_of_file(source.network);
   Loaded loaded = located(source.network, [&] { return import_file(source, arithmetic, calibration); });
   NetworkInfo& info = loaded.info();
   info.class_names = darknet::read_names(source, info);
-  if (loaded.input().is_picture() && info.intake.picture_scaling.empty())
+  if (loaded.input_shape(0).is_picture() && info.intakes[0].picture_scaling.empty())
     loaded.notes.emplace_back(
         "Pictures will enter as RGB in 0..1. If the network was trained otherwise, give --pixel-range, --mean, --std "
         "or --bgr.");
@@ -204,17 +247,20 @@ Network load_float_network(const NetworkSource& source) {
 }
 
 Network load_like(const Model& model, NetworkSource source) {
-  const Shape input = model.input().shape;
+  const Shape input = model.layers[0].shape;
   if (input.height == input.width && (!is_foreign(source) || input.is_picture())) source.size = input.width;
-  for (const int layer : model.output_layers()) {
+  for (const int layer : model.outputs) {
     if (const std::string& tensor = model.layers[layer].source_tensor; is_foreign(source) && !tensor.empty())
       source.outputs.push_back(tensor);
   }
   Network network = load_float_network(source);
   network.resize = model.resize;
   network.class_names = model.class_names;
-  network.intake.bgr = model.intake.bgr;
-  if (network.input().shape == input) network.intake.picture_scaling = model.intake.picture_scaling;
+  for (int i = 0; i < std::min(network.input_count(), model.input_count()); ++i) {
+    network.intakes[i].bgr = model.intakes[i].bgr;
+    if (network.layers[i].shape == model.layers[i].shape)
+      network.intakes[i].picture_scaling = model.intakes[i].picture_scaling;
+  }
   if (is_foreign(source) && network.size() == model.size()) network.heads = model.heads;
   return network;
 }

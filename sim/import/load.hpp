@@ -1,7 +1,7 @@
 #pragma once
 
-#include "goldvec/sim/darknet/load.hpp"
 #include "goldvec/sim/image/samples.hpp"
+#include "goldvec/sim/import/darknet/load.hpp"
 #include "goldvec/sim/quantize/options.hpp"
 
 namespace goldvec {
@@ -25,8 +25,8 @@ struct NetworkSource : darknet::Source {
   bool bgr = false;
 };
 
-/// Gives calibration inputs, once the input that they must fit is known.
-using Calibration = std::function<Samples(InputSpec)>;
+/// Gives calibration inputs, once what they must fit is known.
+using Calibration = std::function<Samples(InputSpecs)>;
 
 struct Loaded {
   std::optional<Network> network;  ///< of a float file
@@ -34,7 +34,7 @@ struct Loaded {
   std::vector<std::string> notes{};
 
   NetworkInfo& info() { return model ? static_cast<NetworkInfo&>(*model) : *network; }
-  Shape input() const { return model ? model->input().shape : network->input().shape; }
+  Shape input_shape(int input) const { return model ? model->layers[input].shape : network->layers[input].shape; }
 };
 
 /// A quantized file keeps its integers and its runtime's rules, unless `arithmetic` replaces its output stages.

@@ -5,7 +5,7 @@
 #include "goldvec/sim/arithmetic/activation.hpp"
 #include "goldvec/sim/arithmetic/rounding.hpp"
 #include "goldvec/sim/import/constant.hpp"
-#include "goldvec/sim/tensor/quantization.hpp"
+#include "goldvec/sim/tensor/number_format.hpp"
 
 namespace goldvec::importing {
 
@@ -54,38 +54,37 @@ struct Operation {
 
 /// The integers that stand for a tensor's real values, and how a value finds its own.
 struct Grid {
+  NumberFormat format{};
   std::vector<float> scales{1};  ///< one, or one per channel
-  int64_t zero_point = 0;
-  Element element{8};
-  bool narrow = false;  ///< the lowest signed or highest unsigned level is not used
   Rounding rounding = Rounding::half_even;
   bool zero_point_first = false;  ///< it is added before the rounding
 
-  ByteType type() const { return {element.is_signed, static_cast<int32_t>(zero_point)}; }
-  int64_t lowest() const { return element.lowest() + (narrow && element.is_signed ? 1 : 0); }
-  int64_t highest() const { return element.highest() - (narrow && !element.is_signed ? 1 : 0); }
+  int64_t lowest() const { return format.lowest(); }
+  int64_t highest() const { return format.highest(); }
   float scale(size_t channel = 0) const { return scales[scales.size() == 1 ? 0 : channel]; }
-  float real(int64_t level, size_t channel) const { return static_cast<float>(level - zero_point) * scale(channel); }
+  float real(int64_t level, size_t channel) const {
+    return static_cast<float>(level - format.zero_point) * scale(channel);
+  }
 
   int64_t level(float value, size_t channel = 0) const {
-    const int64_t early = zero_point_first ? zero_point : 0;
-    return std::clamp(round_real(value / scale(channel) + static_cast<float>(early), rounding) + zero_point - early,
-                      lowest(), highest());
+    const int64_t early = zero_point_first ? format.zero_point : 0;
+    const int64_t late = format.zero_point - early;
+    if (std::isinf(value)) return value < 0 ? lowest() : highest();
+    const int64_t steps = round_real(value / scale(channel) + static_cast<float>(early), rounding);
+    return std::clamp(steps, lowest() - late, highest() - late) + late;
   }
 
   Quantization quantization(int channels) const {
-    Quantization result{type(), {}};
+    Quantization result{format, {}};
     for (int c = 0; c < channels; ++c) result.scales.push_back(scale(c));
     return result;
   }
 };
 
-/// Of a grid whose levels must be bytes.
+inline bool is_power_of_two(double value) { return value == std::ldexp(1, std::ilogb(value)); }
+
 inline void validate(const Grid& grid) {
-  require(grid.element.bits >= 1 && grid.element.bits <= 8, "a tensor has 1 to 8 bits, not {}", grid.element.bits);
-  require(grid.zero_point >= grid.type().lowest() && grid.zero_point <= grid.type().highest(),
-          "zero point {} does not fit in a byte", grid.zero_point);
-  require(grid.lowest() <= grid.highest(), "it has no levels");
+  validate(grid.format);
   for (const float scale : grid.scales)
     require(std::isnormal(scale) && scale > 0, "scale {} is not a positive number", scale);
 }

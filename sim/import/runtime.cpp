@@ -2,24 +2,23 @@
 
 #include "goldvec/sim/arithmetic/elementary.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec::importing {
 
-OutputStage Runtime::stage(const Sums& sums, const Grid& output) const {
+StandardStage Runtime::stage(const Sums& sums, const Grid& output) const {
   return stage_for(sums.ratios(output), {.name = name(), .multiplier_bits = 31, .rounding = output.rounding});
 }
 
 std::optional<Layer> Runtime::average(const Sums& sums, const Grid& output) const {
-  const auto is_power_of_two = [](double value) { return value == std::ldexp(1, std::ilogb(value)); };
   const bool exact = sums.average != Average::over_cells && is_power_of_two(sums.layer.window.taps()) &&
                      is_power_of_two(sums.input.scale()) && is_power_of_two(output.scale());
-  if ((exact && (output.zero_point_first || output.zero_point % 2 == 0)) || output.rounding != Rounding::half_even ||
-      sums.input.scales.size() + output.scales.size() > 2)
+  if ((exact && (output.zero_point_first || output.format.zero_point % 2 == 0)) ||
+      output.rounding != Rounding::half_even || sums.input.scales.size() + output.scales.size() > 2)
     return std::nullopt;
   Layer layer = sums.layer;
   layer.op = &ops::mean_float32;
-  layer.constants = {sums.input.scale(), sums.average == Average::over_cells ? 0.0 : 1.0};
+  layer.edit<RealConstants>().values = {sums.input.scale(), sums.average == Average::over_cells ? 0.0 : 1.0};
   return layer;
 }
 
@@ -29,9 +28,18 @@ void Runtime::softmax(const Grid& input, float sharpness, const Grid& output, La
   const float most = std::numeric_limits<float>::max() / static_cast<float>(layer.shape.channels);
   const double lift = (static_cast<float>(portable::log(double{most})) - 5.0) / step;
   layer.op = &ops::softmax_float32;
-  for (int below = 0; below < 256; ++below)
-    layer.constants.push_back(static_cast<float>(portable::exp((lift - below) * step)));
-  layer.constants.push_back(std::floor(1 / output.scale()));
+  std::vector<double>& constants = layer.edit<RealConstants>().values;
+  for (int below = 0; std::cmp_less(below, LookupTable::row_length(input.format)); ++below)
+    constants.push_back(static_cast<float>(portable::exp((lift - below) * step)));
+  constants.push_back(std::floor(1 / output.scale()));
+}
+
+void Runtime::pair(PairFunction function, const Grid& first, const Grid& second, const Grid& output,
+                   Layer& layer) const {
+  require(output.rounding == Rounding::half_even && !(output.zero_point_first && output.format.zero_point != 0),
+          "two wide tensors can be combined only if the result is rounded to even, before any zero point");
+  layer.op = &ops::pair_float32;
+  layer.parameters = PairRule{.function = function, .scales = {first.scale(), second.scale()}};
 }
 
 }  // namespace goldvec::importing

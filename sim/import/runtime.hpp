@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "goldvec/sim/import/sums.hpp"
+#include "goldvec/sim/ops/parameters.hpp"
 
 namespace goldvec::importing {
 
@@ -22,14 +23,20 @@ class Runtime {
   /// Whether a real bias that is given with the weights is rounded to whole steps.
   virtual bool rounds_biases() const { return false; }
   /// The multipliers, shifts and rules.
-  virtual OutputStage stage(const Sums& sums, const Grid& output) const;
+  virtual StandardStage stage(const Sums& sums, const Grid& output) const;
+  /// Whether it multiplies each sum as a double, in a way that no integer multiplier repeats for every output.
+  virtual bool scales_in_doubles(const Sums&, const Grid& /*output*/) const { return false; }
   /// Makes an average into a layer of the runtime's own kind, unless its sum and a stage give the same.
   virtual std::optional<Layer> average(const Sums& sums, const Grid& output) const;
   /// Empty where the runtime goes through float32.
   virtual Kernel kernel(const Operation&, const Grid& /*first*/, const Grid& /*second*/, const Grid& /*output*/) const {
     return {};
   }
-  /// Sets the layer's operator and constants.
+  /// If not, it has integer kernels for them.
+  virtual bool sums_wide_values_in_floats() const { return true; }
+  /// These two set the layer's operator and parameters. A pair is of tensors that are too wide for a table.
+  virtual void pair(PairFunction function, const Grid& first, const Grid& second, const Grid& output,
+                    Layer& layer) const;
   virtual void softmax(const Grid& input, float sharpness, const Grid& output, Layer& layer) const;
 };
 

@@ -1,6 +1,6 @@
 #include "goldvec/sim/import/sums.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/layer_quantizer.hpp"
 
 namespace goldvec::importing {
@@ -10,24 +10,26 @@ namespace {
 void multiply_channel(Sums& sums, size_t c, double factor) {
   if (factor != 0) sums.gains[c] *= std::abs(factor);
   if (factor > 0) return;
-  require(sums.layer.is(ops::conv), "an average can be multiplied only by positive numbers");
-  Weights& weights = sums.layer.weights;
-  int32_t& zero_point = weights.zero_points[c];
+  require(sums.layer.is(ops::conv), "an average or a sum can be multiplied only by positive numbers");
+  Weights& weights = sums.layer.edit<Weights>();
+  const auto filter = static_cast<int>(c);
+  const NumberFormat format = weights.format(filter);
   // Inverting the bits of the weights and of their zero point negates each difference, and cannot overflow.
-  for (int8_t& byte : elements(weights.values).subspan(c * weights.filter_size(), weights.filter_size()))
-    byte = static_cast<int8_t>(factor == 0 ? ~zero_point : ~byte);
-  zero_point = weights.type(static_cast<int>(c)).value(static_cast<int8_t>(~zero_point));
+  for (size_t i = weights.index(filter); i < weights.index(filter + 1); ++i)
+    weights.values.set(i, format.wrapped(factor == 0 ? ~format.zero_point : ~weights.values[i]));
+  weights.zero_points[c] = static_cast<int32_t>(format.wrapped(~format.zero_point));
   sums.biases[c] = factor == 0 ? 0 : -sums.biases[c];
 }
 
-void set_biases(std::span<const double> biases, OutputStage& stage) {
-  constexpr int kBits = OutputStage::kFractionBits;
+void set_biases(std::span<const double> biases, StandardStage& stage) {
+  constexpr int kBits = steps::Scale::kFractionBits;
   for (size_t c = 0; c < biases.size(); ++c) {
-    require(biases[c] >= INT32_MIN && biases[c] <= INT32_MAX,
-            "channel {}: the bias would be {:.3g}, which overflows 32 bits", c, biases[c]);
-    const int64_t fine = std::llround(std::ldexp(biases[c], kBits));
-    stage.bias.push_back(static_cast<int32_t>(fine >> kBits));
-    stage.bias_fraction.push_back(static_cast<int32_t>(fine & ((1 << kBits) - 1)));
+    require(std::abs(biases[c]) < 0x1p62, "channel {}: the bias would be {:.3g}, which overflows 64 bits", c,
+            biases[c]);
+    const double whole = std::trunc(biases[c]);
+    const int64_t fraction = std::llround(std::ldexp(biases[c] - whole, kBits));
+    stage.bias.push_back(static_cast<int64_t>(whole) + (fraction >> kBits));
+    stage.bias_fraction.push_back(static_cast<int32_t>(fraction & low_bits_mask(kBits)));
   }
   if (*std::max_element(stage.bias_fraction.begin(), stage.bias_fraction.end()) == 0)
     return stage.bias_fraction.clear();
@@ -40,7 +42,7 @@ void set_biases(std::span<const double> biases, OutputStage& stage) {
   for (int32_t& shift : stage.shift) shift += extra;
 }
 
-void set_slope(float slope, OutputStage& stage) {
+void set_slope(float slope, StandardStage& stage) {
   stage.activation = slope == 1 ? Activation::linear : slope == 0 ? Activation::relu : Activation::leaky;
   const auto widest = static_cast<uint32_t>(*std::max_element(stage.multiplier.begin(), stage.multiplier.end()));
   const int spare_bits =
@@ -53,15 +55,22 @@ void set_slope(float slope, OutputStage& stage) {
         static_cast<int32_t>(std::llround(std::ldexp(double{slope} * multiplier, stage.negative_shift))));
 }
 
-void set_limits(int64_t lowest, int64_t highest, OutputStage& stage) {
-  const ByteType type = stage.type;
-  if (lowest == -127 && highest == 127) {
+/// Holds the stage's result within `limits`, by its overflow rule or by a table.
+void set_limits(Bound limits, StandardStage& stage) {
+  NumberFormat& format = stage.format;
+  const NumberFormat whole{format.bits, format.is_signed, false, format.zero_point};
+  if (format.is_signed && limits.low == -whole.highest() && limits.high == whole.highest()) {
+    format = whole;
     stage.overflow = Overflow::symmetric;
-  } else if (lowest > type.lowest() || highest < type.highest()) {
-    for (int entry = 0; entry < 256; ++entry)
-      stage.table.push_back(
-          static_cast<int8_t>(std::clamp<int64_t>(type.value(static_cast<int8_t>(entry)), lowest, highest)));
+    return;
   }
+  if (limits.holds(format.range())) return;
+  require(format.bits <= LookupTable::kMostBits, "a tensor of over {} bits cannot be clipped inside its range",
+          LookupTable::kMostBits);
+  const NumberFormat index{std::max(8, format.bits), format.is_signed};
+  stage.table.resize(LookupTable::row_length(format), format.storage());
+  for (int64_t entry = 0; entry < std::ssize(stage.table); ++entry)
+    stage.table.set(entry, std::clamp(index.wrapped(entry), limits.low, limits.high));
 }
 
 }  // namespace
@@ -93,6 +102,11 @@ void Sums::apply(const Operation& operation, const Constant& operand) {
   }
 }
 
+bool Sums::has_bytes_alone(const Grid& output) const {
+  const bool has_wide_weights = layer.is(ops::conv) && weights_of(layer).bits > 8;
+  return input.format.fits_a_byte() && output.format.fits_a_byte() && !has_wide_weights;
+}
+
 std::vector<double> Sums::ratios(const Grid& output) const {
   std::vector<double> result;
   for (size_t c = 0; c < gains.size(); ++c) result.push_back(gains[c] / output.scale(c));
@@ -100,7 +114,6 @@ std::vector<double> Sums::ratios(const Grid& output) const {
 }
 
 std::pair<int32_t, int32_t> normalized_multiplier(double ratio, int bits) {
-  constexpr int kLongestShift = 62;
   require(ratio >= 0 && ratio < std::ldexp(1, bits - 1), "the scales have a ratio of {:.3g}, which no multiplier holds",
           ratio);
   int exponent = 0;
@@ -113,8 +126,8 @@ std::pair<int32_t, int32_t> normalized_multiplier(double ratio, int bits) {
                                          : std::pair{static_cast<int32_t>(multiplier), bits - exponent};
 }
 
-OutputStage stage_for(std::span<const double> ratios, const Arithmetic& arithmetic) {
-  OutputStage stage;
+StandardStage stage_for(std::span<const double> ratios, const Arithmetic& arithmetic) {
+  StandardStage stage;
   stage.rounding = arithmetic.rounding;
   stage.overflow = arithmetic.overflow;
   stage.product = arithmetic.product;
@@ -135,13 +148,14 @@ OutputStage stage_for(std::span<const double> ratios, const Arithmetic& arithmet
   return stage;
 }
 
-bool allow_for_huge_biases(OutputStage& stage, std::span<const Bound> bounds, bool wraps) {
+bool allow_for_huge_biases(StandardStage& stage, std::span<const Bound> bounds, bool wraps) {
   bool found = false;
   for (size_t c = 0; c < bounds.size(); ++c) {
-    // Products that come near overflow themselves are an error, which validation gives.
+    // Products that come near overflow themselves get a wider accumulator.
     if (bounds[c].magnitude() > INT32_MAX / 16) continue;
-    const auto safe = static_cast<int32_t>(
-        std::clamp<int64_t>(stage.bias[c], -INT32_MAX - bounds[c].low, INT32_MAX - bounds[c].high));
+    // No runtime has such a bias in 32 bits.
+    if (!std::in_range<int32_t>(stage.bias[c])) continue;
+    const int64_t safe = std::clamp<int64_t>(stage.bias[c], -INT32_MAX - bounds[c].low, INT32_MAX - bounds[c].high);
     found = found || safe != stage.bias[c];
     if (!wraps) stage.bias[c] = safe;
   }
@@ -149,18 +163,18 @@ bool allow_for_huge_biases(OutputStage& stage, std::span<const Bound> bounds, bo
   return found;
 }
 
-Layer complete_layer(Sums sums, OutputStage stage, const Grid& output) {
+StandardStage complete_stage(Sums sums, StandardStage stage, const Grid& output) {
   require(sums.average != Average::over_cells, "this average must count its padding as cells");
-  stage.type = output.type();
+  stage.format = output.format;
   // Only these rules do not care where 0 is.
   const bool slides = stage.rounding == Rounding::floor || stage.rounding == Rounding::ceil ||
                       stage.rounding == Rounding::half_up ||
-                      (stage.rounding == Rounding::half_even && output.zero_point % 2 == 0);
-  if (output.zero_point_first && output.zero_point != 0 && !slides) {
+                      (stage.rounding == Rounding::half_even && output.format.zero_point % 2 == 0);
+  if (output.zero_point_first && output.format.zero_point != 0 && !slides) {
     require(sums.slope == 1, "a leaky ReLU cannot come before a zero point that is rounded too");
     for (size_t c = 0; c < sums.biases.size(); ++c)
-      sums.biases[c] += static_cast<double>(output.zero_point) * output.scale(c) / sums.gains[c];
-    stage.type.zero_point = 0;
+      sums.biases[c] += static_cast<double>(output.format.zero_point) * output.scale(c) / sums.gains[c];
+    stage.format.zero_point = 0;
   } else if (sums.low == 0) {
     sums.slope = 0;
     sums.low = -INFINITY;
@@ -172,10 +186,23 @@ Layer complete_layer(Sums sums, OutputStage stage, const Grid& output) {
   }
   set_biases(sums.biases, stage);
   set_slope(sums.slope, stage);
-  set_limits(output.level(sums.low), output.level(sums.high), stage);
+  set_limits({output.level(sums.low), output.level(sums.high)}, stage);
+  return stage;
+}
+
+void scale_in_doubles(const std::vector<double>& ratios, OutputStage& stage) {
+  auto place = stage.steps.begin() + static_cast<ptrdiff_t>(stage.place_of<steps::Scale>().value());
+  if (stage.activation == Activation::relu) {
+    const std::vector<int32_t> zeros(ratios.size(), 0);
+    place = stage.steps.insert(place, steps::Leak{{zeros, zeros}}) + 1;
+  }
+  *place = steps::ScaleFloat64{ratios};
+}
+
+Layer complete_layer(Sums sums, const StandardStage& stage, const Grid& output) {
   Layer layer = std::move(sums.layer);
-  if (layer.is(ops::conv)) layer.weights.scales = sums.gains;
-  layer.stage = std::move(stage);
+  if (layer.is(ops::conv)) layer.edit<Weights>().scales = sums.gains;
+  layer.stage = stage.steps();
   layer.quantization = output.quantization(layer.shape.channels);
   return layer;
 }

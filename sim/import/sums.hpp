@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
 #include "goldvec/sim/import/backend.hpp"
 #include "goldvec/sim/quantize/options.hpp"
 
@@ -19,7 +20,10 @@ struct Sums {
   float slope = 1;
   float low = -INFINITY;
   float high = INFINITY;
+  bool has_short_bias = false;  ///< the file stores it in 32 bits
 
+  /// Whether its input, any weights and `output` have at most 8 bits.
+  bool has_bytes_alone(const Grid& output) const;
   void apply(const Operation& operation, const Constant& operand);
   std::vector<double> ratios(const Grid& output) const;
 };
@@ -28,13 +32,19 @@ struct Sums {
 std::pair<int32_t, int32_t> normalized_multiplier(double ratio, int bits);
 
 /// A stage with the multipliers, shifts and rules of `arithmetic`.
-OutputStage stage_for(std::span<const double> ratios, const Arithmetic& arithmetic);
+StandardStage stage_for(std::span<const double> ratios, const Arithmetic& arithmetic);
 
 /// ONNX Runtime's quantizer gives a nearly dead filter a bias at the very end of 32 bits. This lets such a sum wrap, as
 /// that runtime does, or else moves the bias in just far enough. Returns whether there was one.
-bool allow_for_huge_biases(OutputStage& stage, std::span<const Bound> bounds, bool wraps);
+bool allow_for_huge_biases(StandardStage& stage, std::span<const Bound> bounds, bool wraps);
 
-/// Gives `stage` its bias, activation and limits, and the layer that stage.
-Layer complete_layer(Sums sums, OutputStage stage, const Grid& output);
+/// Gives `stage` its bias, activation and limits.
+StandardStage complete_stage(Sums sums, StandardStage stage, const Grid& output);
+
+/// Puts a step that multiplies by `ratios` as doubles in the place of the stage's integer multipliers.
+void scale_in_doubles(const std::vector<double>& ratios, OutputStage& stage);
+
+/// The layer, with a stage that is complete.
+Layer complete_layer(Sums sums, const StandardStage& stage, const Grid& output);
 
 }  // namespace goldvec::importing

@@ -1,9 +1,15 @@
 #include "goldvec/sim/import/table_fusion.hpp"
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
 
 namespace goldvec::importing {
 namespace {
 
-bool is_plain_lookup(const Layer& layer) { return layer.is(ops::lookup) && layer.table.size() == 256; }
+const IntegerArray& entries_of(const Layer& lookup) { return lookup.get<LookupTable>().entries; }
+
+/// Whether it is a function of one byte that gives a byte.
+bool is_plain_lookup(const Layer& layer) {
+  return layer.is(ops::lookup) && entries_of(layer).size() == 256 && layer.quantization.fits_a_byte();
+}
 
 /// A function of x and of a function of x, such as swish, is a function of x.
 void take_diagonal(const Model& model, Layer& layer) {
@@ -13,38 +19,54 @@ void take_diagonal(const Model& model, Layer& layer) {
     return source == x || (is_plain_lookup(model.layers[source]) && model.layers[source].inputs[0] == x);
   };
   if (!follows(layer.inputs[0]) || !follows(layer.inputs[1])) return;
-  std::vector<int8_t> diagonal;
+  IntegerArray diagonal(256, layer.storage());
   for (size_t entry = 0; entry < 256; ++entry) {
     const auto byte = [&](int source) {
-      return source == x ? entry : static_cast<uint8_t>(model.layers[source].table[entry]);
+      return source == x ? entry : static_cast<uint8_t>(entries_of(model.layers[source])[entry]);
     };
-    diagonal.push_back(layer.table[byte(layer.inputs[1]) * 256 + byte(layer.inputs[0])]);
+    diagonal.set(entry, entries_of(layer)[byte(layer.inputs[1]) * 256 + byte(layer.inputs[0])]);
   }
-  layer.table = diagonal;
+  layer.edit<LookupTable>().entries = diagonal;
   layer.inputs = {x};
 }
 
 /// A stage has its output's signedness, so it may have to count from 128 further on.
-void extend_stage(OutputStage& stage, const Layer& lookup) {
-  const bool flips = stage.type.is_signed != lookup.quantization.is_signed;
-  std::vector<int8_t> table(256);
+OutputStage extended_stage(const OutputStage& given, const Layer& lookup) {
+  StandardStage stage = StandardStage::match(given).value().for_bytes();
+  NumberFormat& format = stage.format;
+  const bool flips = format.is_signed != lookup.quantization.is_signed;
+  IntegerArray table(256, lookup.storage());
   bool changes = false;
   for (int entry = 0; entry < 256; ++entry) {
-    const auto bounded =
-        static_cast<uint8_t>(apply_overflow(stage.type.value(static_cast<int8_t>(entry)), stage.overflow, stage.type));
+    const auto bounded = static_cast<uint8_t>(apply_overflow(format.wrapped(entry), stage.overflow, format));
     const int place = entry ^ (flips ? 0x80 : 0);
-    table[place] = lookup.table[stage.table.empty() ? bounded : static_cast<uint8_t>(stage.table[bounded])];
-    changes = changes || table[place] != static_cast<int8_t>(place);
+    table.set(place, entries_of(lookup)[stage.table.empty() ? bounded : static_cast<uint8_t>(stage.table[bounded])]);
+    changes = changes || static_cast<uint8_t>(table[place]) != place;
   }
-  if (flips) stage.type = {!stage.type.is_signed, stage.type.zero_point + (stage.type.is_signed ? 128 : -128)};
+  if (flips) {
+    format.zero_point += format.is_signed ? 128 : -128;
+    format.is_signed = !format.is_signed;
+  }
   if (stage.overflow == Overflow::symmetric) stage.overflow = Overflow::saturate;
-  stage.table = changes ? table : std::vector<int8_t>{};
+  stage.table = changes ? table : IntegerArray();
+  // A table that only saturates to fewer bits is better said as that.
+  StandardStage narrower = stage;
+  narrower.format.bits = lookup.quantization.bits;
+  narrower.format.is_narrow = lookup.quantization.is_narrow;
+  narrower.table = {};
+  const bool only_saturates = narrower.format.holds(format.zero_point) && narrower.for_bytes().table == stage.table;
+  return (only_saturates ? narrower : stage).steps();
 }
 
 bool absorb_lookup(Layer& layer, const Layer& next) {
   if (!is_plain_lookup(next) || !(layer.op->accumulates() || layer.is(ops::lookup))) return false;
-  if (layer.op->accumulates()) extend_stage(layer.stage, next);
-  for (int8_t& byte : layer.table) byte = next.table[static_cast<uint8_t>(byte)];
+  if (layer.op->accumulates()) {
+    layer.stage = extended_stage(layer.stage, next);
+  } else {
+    std::vector<int64_t> entries = entries_of(layer).values();
+    for (int64_t& entry : entries) entry = entries_of(next)[static_cast<uint8_t>(entry)];
+    layer.edit<LookupTable>().entries = {entries, next.storage()};
+  }
   layer.quantization = next.quantization;
   return true;
 }

@@ -43,9 +43,9 @@ InputForm InputForm::guess(const Dims& dims, AxisOrder usual) {
   return {picture_shape(dims, order), order};
 }
 
-Importer::Importer(Backend& backend, AxisOrder order, const InputForm& input, bool may_reform)
-    : backend_(backend), order_(order), may_reform_(may_reform) {
-  backend.info().intake.order = input.order;
+Importer::Importer(Backend& backend, AxisOrder order, std::vector<InputForm> inputs)
+    : backend_(backend), order_(order), inputs_(std::move(inputs)), scaling_is_settled_(inputs_.size()) {
+  for (size_t i = 0; i < inputs_.size(); ++i) backend.info().intakes[i].order = inputs_[i].order;
 }
 
 Dims Importer::resolve(Dims wanted, const Dims& dims) {
@@ -80,10 +80,10 @@ Value Importer::transpose(Value value, const Dims& permutation) const {
 }
 
 Signal Importer::settle(const Value& value) {
-  if (value.signal != Backend::kInput) return value.signal;
-  Scaling& scaling = backend_.info().intake.scaling;
-  require(!std::exchange(scaling_is_settled_, true) || scaling == value.scaling,
-          "the input is scaled in two different ways");
+  if (!is_input(value.signal)) return value.signal;
+  Scaling& scaling = backend_.info().intakes[value.signal].scaling;
+  require(!scaling_is_settled_[value.signal] || scaling == value.scaling, "the input is scaled in two different ways");
+  scaling_is_settled_[value.signal] = true;
   scaling = value.scaling;
   return value.signal;
 }
@@ -93,12 +93,14 @@ Signal Importer::as_picture(const Value& value, AxisOrder order, bool may_reform
   Node node = node_of(ops::shuffle, {});
   node.shape = picture_shape(value.dims, order);
   if (own == node.shape && walks_in(value, own, order)) return settle(value);
-  node.origins = gathered(places_of(value), inverse(walk(node.shape, order)));
-  if (own == node.shape && std::is_sorted(node.origins.begin(), node.origins.end())) return settle(value);
-  if (may_reform && may_reform_ && !backend_.has_layers()) {
-    const Indices declared = gathered(inverse(walk(own, backend_.info().intake.order)), node.origins);
+  std::vector<int32_t>& origins = node.edit<Origins>().values;
+  origins = gathered(places_of(value), inverse(walk(node.shape, order)));
+  if (own == node.shape && std::is_sorted(origins.begin(), origins.end())) return settle(value);
+  const std::optional<int> input = backend_.unread_input(value.signal);
+  if (may_reform && input && inputs_[*input].is_guess) {
+    const Indices declared = gathered(inverse(walk(own, inputs_[*input].order)), origins);
     for (const AxisOrder tried : all_values<AxisOrder>()) {
-      if (declared == inverse(walk(node.shape, tried))) throw InputForm{node.shape, tried};
+      if (declared == inverse(walk(node.shape, tried))) throw WrongGuess{*input, {node.shape, tried, false}};
     }
   }
   return backend_.move(std::move(node), {settle(value)});
@@ -144,7 +146,7 @@ Constant Importer::per_channel(Value& value, const Constant& constant) {
   }
   if (!spread.scales || spread.scales->values.size() + spread.zero_points->values.size() > 2)
     return {{channels}, gathered(reals, firsts)};
-  return {{channels}, gathered(spread.values, firsts), spread.element, spread.scales, spread.zero_points};
+  return {{channels}, gathered(spread.values, firsts), spread.format, spread.scales, spread.zero_points};
 }
 
 void Importer::name(const Value& value, const std::string& tensor) {

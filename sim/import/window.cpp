@@ -47,7 +47,7 @@ Filters filters_of(const Constant& weights, std::array<int64_t, 2> dilation) {
   const Dims& dims = weights.dims;
   const Dims spread{dims[0], (dims[1] - 1) * dilation[0] + 1, (dims[2] - 1) * dilation[1] + 1, dims[3]};
   if (spread != dims) require_modest(count_of(spread), "a dilated filter bank");
-  Filters filters{xt::xtensor<float, 4>::from_shape(spread), weights.element};
+  Filters filters{xt::xtensor<float, 4>::from_shape(spread), weights.format};
   if (weights.scales) {
     for (const double scale : one_per_filter(*weights.scales, dims[0]))
       filters.scales.push_back(static_cast<float>(scale));

@@ -1,64 +1,52 @@
-#include <functional>
-
-#include "goldvec/sim/ops/operator.hpp"
-#include "goldvec/sim/quantize/layer_quantizer.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
 
-int32_t add_element(const Layer& layer, Operands operands, Position at) {
-  return operands[0].centred(at) * layer.input_multipliers[at.channel] +
-         operands[1].centred(at) * layer.input_multipliers[layer.shape.channels + at.channel];
+int64_t input_multiplier(const Layer& layer, int input, int channel) {
+  return layer.get<InputMultipliers>().values[input * layer.shape.channels + channel];
+}
+
+int64_t add_element(const Layer& layer, Operands operands, Position at) {
+  return operands[0].centred(at) * input_multiplier(layer, 0, at.channel) +
+         operands[1].centred(at) * input_multiplier(layer, 1, at.channel);
 }
 
 void add_float(const FloatLayer&, FloatInputs inputs, FloatTensor& output) {
   std::transform(inputs[0]->data(), inputs[0]->data() + output.size(), inputs[1]->data(), output.data(), std::plus{});
 }
 
-std::vector<Bound> add_bounds(const Layer& layer, std::span<const Shape>, std::span<const ByteType> types) {
-  std::vector<Bound> bounds(layer.shape.channels);
-  require(layer.input_multipliers.size() == 2 * bounds.size(), "add needs two multipliers per channel");
-  for (size_t i = 0; i < layer.input_multipliers.size(); ++i) {
-    const int64_t multiplier = layer.input_multipliers[i];
-    require(multiplier >= 0, "an input multiplier is negative");
-    const ByteType type = types[i / bounds.size()];
-    bounds[i % bounds.size()].low += multiplier * (type.lowest() - type.zero_point);
-    bounds[i % bounds.size()].high += multiplier * (type.highest() - type.zero_point);
+void check_add(const Layer& layer, Shapes, Formats) {
+  require(std::ssize(layer.get<InputMultipliers>().values) == 2 * layer.shape.channels,
+          "add needs two multipliers per channel");
+}
+
+std::vector<Bound> add_bounds(const Layer& layer, Formats formats) {
+  std::vector<Bound> bounds;
+  for (int c = 0; c < layer.shape.channels; ++c) {
+    bounds.push_back(sum_of(product_bound(input_multiplier(layer, 0, c), formats[0]),
+                            product_bound(input_multiplier(layer, 1, c), formats[1])));
   }
   return bounds;
 }
 
-std::vector<Term> add_terms(const Layer& layer, std::span<const Shape>, Position at) {
-  return {{0, at, layer.input_multipliers[at.channel]},
-          {1, at, layer.input_multipliers[layer.shape.channels + at.channel]}};
-}
-
-void quantize_add(const LayerQuantizer& quantizer, Layer& layer) {
-  // Two 21-bit multipliers times 9-bit operands still fit the 32-bit sum.
-  constexpr int kMultiplierBits = 21;
-  const std::vector<double> outputs = quantizer.stage_scales();
-  std::vector<double> ratios;
-  for (const int input : {0, 1}) {
-    for (size_t c = 0; c < outputs.size(); ++c) ratios.push_back(quantizer.input(input).scales[c] / outputs[c]);
-  }
-  const FixedPoint fixed = to_fixed_point(ratios, kMultiplierBits);
-  layer.input_multipliers = fixed.multipliers;
-  std::vector<double> steps = outputs;
-  for (double& step : steps) step = std::ldexp(step, -fixed.shift);
-  quantizer.fit_fixed_steps(steps, layer);
+std::vector<Term> add_terms(const Layer& layer, Shapes, Position at) {
+  return {{0, at, input_multiplier(layer, 0, at.channel)}, {1, at, input_multiplier(layer, 1, at.channel)}};
 }
 
 }  // namespace
 
 const Operator ops::add{
     .name = "add",
+    .kind = Operator::Kind::sums,
     .input_count = 2,
+    .parameters = list_parameters<InputMultipliers>,
     .output_shape = same_shape,
     .run_float = add_float,
     .element = add_element,
+    .check = check_add,
     .bounds = add_bounds,
     .terms = add_terms,
-    .quantize = quantize_add,
 };
 
 }  // namespace goldvec

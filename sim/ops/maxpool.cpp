@@ -1,14 +1,14 @@
 #include <limits>
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
 
-int32_t maxpool_element(const Layer& layer, Operands operands, Position at) {
+int64_t maxpool_element(const Layer& layer, Operands operands, Position at) {
   const Operand& input = operands[0];
-  int largest = input.type.lowest();
-  for_each_tap(layer.window, input.shape, at, [&](int, int, int y, int x) {
+  int64_t largest = INT64_MIN;
+  for_each_tap(layer.window, input.shape(), at, [&](int, int, int y, int x) {
     largest = std::max(largest, input.value({y, x, at.channel}));
   });
   return largest;
@@ -30,6 +30,7 @@ void maxpool_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& out
 
 const Operator ops::maxpool{
     .name = "maxpool",
+    .kind = Operator::Kind::moves,
     .output_shape = slide_over_cells,
     .run_float = maxpool_float,
     .element = maxpool_element,

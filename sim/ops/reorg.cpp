@@ -1,4 +1,4 @@
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
@@ -17,7 +17,7 @@ Position reorg_origin(const Node& node, Shape in, Position at) {
   return {source / in.width % in.height, source % in.width, source / in.width / in.height};
 }
 
-Shape reorg_shape(const Node& node, std::span<const Shape> inputs) {
+Shape reorg_shape(const Node& node, Shapes inputs) {
   const Shape in = inputs[0];
   const int stride = node.window.x.stride;
   require(node.window.y.stride == stride && in.height % stride == 0 && in.width % stride == 0 &&
@@ -37,10 +37,11 @@ void reorg_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& outpu
 
 const Operator ops::reorg{
     .name = "reorg",
+    .kind = Operator::Kind::moves,
     .output_shape = reorg_shape,
     .run_float = reorg_float,
     .element = [](const Layer& layer, Operands in,
-                  Position at) { return in[0].value(reorg_origin(layer, in[0].shape, at)); },
+                  Position at) { return in[0].value(reorg_origin(layer, in[0].shape(), at)); },
     .channel_source = any_channel,
 };
 

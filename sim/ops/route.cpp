@@ -1,4 +1,4 @@
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
@@ -13,18 +13,18 @@ ChannelSource locate_routed(const Node& node, ShapeOfInput shape_of_input, int c
   }
 }
 
-int32_t route_element(const Layer& layer, Operands operands, Position at) {
+int64_t route_element(const Layer& layer, Operands operands, Position at) {
   const ChannelSource source = locate_routed(
-      layer, [&](int i) { return operands[i].shape; }, at.channel);
+      layer, [&](int i) { return operands[i].shape(); }, at.channel);
   return operands[source.input].value({at.y, at.x, source.channel});
 }
 
-ChannelSource route_source(const Node& node, std::span<const Shape> inputs, int channel) {
+ChannelSource route_source(const Node& node, Shapes inputs, int channel) {
   return locate_routed(
       node, [&](int i) { return inputs[i]; }, channel);
 }
 
-Shape route_shape(const Node& node, std::span<const Shape> inputs) {
+Shape route_shape(const Node& node, Shapes inputs) {
   require(node.group >= 0 && node.group < node.groups, "group_id {} is not among {} groups", node.group, node.groups);
   Shape shape{inputs[0].height, inputs[0].width, 0};
   for (const Shape& input : inputs) {
@@ -51,6 +51,7 @@ void route_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& outpu
 
 const Operator ops::route{
     .name = "route",
+    .kind = Operator::Kind::moves,
     .input_count = Operator::kAnyCount,
     .output_shape = route_shape,
     .run_float = route_float,

@@ -1,28 +1,32 @@
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
 
-Shape shuffle_shape(const Node& node, std::span<const Shape> inputs) {
+Shape shuffle_shape(const Node& node, Shapes inputs) {
   validate(node.shape);
+  const std::vector<int32_t>& origins = node.get<Origins>().values;
   const auto is_inside = [&](int32_t origin) { return origin >= 0 && std::cmp_less(origin, inputs[0].size()); };
-  require(node.origins.size() == node.shape.size() && std::all_of(node.origins.begin(), node.origins.end(), is_inside),
+  require(origins.size() == node.shape.size() && std::all_of(origins.begin(), origins.end(), is_inside),
           "a shuffle needs one origin, inside its input, for each element");
   return node.shape;
 }
 
 void shuffle_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output) {
-  for (size_t i = 0; i < output.size(); ++i) output.flat(i) = inputs[0]->flat(layer.origins[i]);
+  const std::vector<int32_t>& origins = layer.get<Origins>().values;
+  for (size_t i = 0; i < output.size(); ++i) output.flat(i) = inputs[0]->flat(origins[i]);
 }
 
-int32_t shuffle_element(const Layer& layer, Operands operands, Position at) {
-  return operands[0].type.value(operands[0].tensor->flat(layer.origins[layer.shape.index(at)]));
+int64_t shuffle_element(const Layer& layer, Operands operands, Position at) {
+  return operands[0].value(layer.get<Origins>().values[layer.shape.index(at)]);
 }
 
 }  // namespace
 
 const Operator ops::shuffle{
     .name = "shuffle",
+    .kind = Operator::Kind::moves,
+    .parameters = list_parameters<Origins>,
     .output_shape = shuffle_shape,
     .run_float = shuffle_float,
     .element = shuffle_element,

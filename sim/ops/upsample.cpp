@@ -1,4 +1,4 @@
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
@@ -7,7 +7,7 @@ Position upsample_origin(const Node& node, Position at) {
   return {at.y / node.window.y.stride, at.x / node.window.x.stride, at.channel};
 }
 
-Shape upsample_shape(const Node& node, std::span<const Shape> inputs) {
+Shape upsample_shape(const Node& node, Shapes inputs) {
   const auto grow = [](int cells, int factor) {
     return static_cast<int>(std::min<int64_t>(int64_t{cells} * factor, INT32_MAX));
   };
@@ -26,6 +26,7 @@ void upsample_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& ou
 
 const Operator ops::upsample{
     .name = "upsample",
+    .kind = Operator::Kind::moves,
     .output_shape = upsample_shape,
     .run_float = upsample_float,
     .element = [](const Layer& layer, Operands in, Position at) { return in[0].value(upsample_origin(layer, at)); },

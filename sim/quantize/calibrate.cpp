@@ -1,7 +1,7 @@
 #include "goldvec/sim/quantize/calibrate.hpp"
 
 #include "goldvec/sim/float/run_float.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/head_values.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
@@ -28,7 +28,7 @@ std::vector<std::pair<double, double>> Distribution::shares() const {
   return result;
 }
 
-Distributions calibrate(const Network& network, const Samples& samples, bool saturates) {
+Distributions calibrate(const Network& network, const Samples& samples, const std::vector<bool>& may_saturate) {
   struct Workspace {
     std::vector<FloatTensor> tensors;
     Distributions seen;
@@ -39,7 +39,7 @@ Distributions calibrate(const Network& network, const Samples& samples, bool sat
     const auto workspace = workspaces.borrow();
     workspace->seen.resize(network.size());
     const auto record = [&](int layer, const FloatTensor& output) {
-      if (layer > 0 && !network.layers[layer].op->accumulates()) return;
+      if (network.layers[layer].op->moves_values()) return;
       std::vector<Distribution>& channels = workspace->seen[layer];
       channels.resize(output.shape(2));
       for (const float* value = output.data(); value != output.data() + output.size();) {
@@ -50,11 +50,11 @@ Distributions calibrate(const Network& network, const Samples& samples, bool sat
                 "layer {} overflows in float; the weights do not fit this network", network.layers[layer].name);
       }
     };
-    run_float(network, samples.load(i).fitted(network), workspace->tensors, [&](int layer, const FloatTensor& output) {
-      const Head* head = saturates ? sole_box_head(network, layer) : nullptr;
+    run_float(network, samples.fitted(i, network), workspace->tensors, [&](int layer, const FloatTensor& output) {
+      const Head* head = may_saturate[layer] ? sole_box_head(network, layer) : nullptr;
       head == nullptr ? record(layer, output) : record(layer, limit_to_decoded_range(*head, output));
     });
-    record(0, workspace->tensors[0]);
+    for (int input = 0; input < network.input_count(); ++input) record(input, workspace->tensors[input]);
     progress.step();
   });
   Distributions merged = std::move(workspaces.all()[0]->seen);

@@ -47,7 +47,7 @@ class Distribution {
 /// Per layer and channel, the output before its activation. Layers that only move values have none.
 using Distributions = std::vector<std::vector<Distribution>>;
 
-/// If the hardware `saturates`, a head's logits are recorded only as far out as decoding tells them apart.
-Distributions calibrate(const Network& network, const Samples& samples, bool saturates);
+/// If its layer `may_saturate`, a head's logits are recorded only as far out as decoding tells them apart.
+Distributions calibrate(const Network& network, const Samples& samples, const std::vector<bool>& may_saturate);
 
 }  // namespace goldvec

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "goldvec/sim/arithmetic/elementary.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
@@ -20,7 +20,7 @@ Range after_activation(const FloatLayer& layer, Range before) {
 }
 
 /// The part of `seen` for which rounding inside it and clipping outside it together err the least.
-Range least_error_range(const FloatLayer& layer, const Distribution& channel, Range seen, Symmetry symmetry) {
+Range least_error_range(const FloatLayer& layer, const Distribution& channel, Range seen, Symmetry symmetry, int bits) {
   // The range is widened afterwards, and the weights that read it get coarser with it, so rounding counts for more.
   constexpr double kRoundingWeight = 3;
   std::vector<std::pair<double, double>> shares = channel.shares();
@@ -30,8 +30,9 @@ Range least_error_range(const FloatLayer& layer, const Distribution& channel, Ra
   for (int sixteenths = 0; sixteenths <= 48; ++sixteenths) {
     const double reach = std::max(-seen.low, seen.high) * portable::exp(-sixteenths * std::numbers::ln2 / 16);
     const Range range{std::max(seen.low, -reach), std::min(seen.high, reach)};
-    double error =
-        kRoundingWeight * std::pow(symmetry == Symmetry::symmetric ? reach / 127 : range.width() / 255, 2) / 12;
+    const double step =
+        symmetry == Symmetry::symmetric ? reach / ((1 << (bits - 1)) - 1) : range.width() / ((1 << bits) - 1);
+    double error = kRoundingWeight * std::pow(step, 2) / 12;
     for (const auto& [value, share] : shares)
       error += share * std::pow(value - std::clamp(value, range.low, range.high), 2);
     if (error >= least) continue;
@@ -44,7 +45,7 @@ Range least_error_range(const FloatLayer& layer, const Distribution& channel, Ra
 }  // namespace
 
 std::vector<Range> choose_ranges(const FloatLayer& layer, std::span<const Distribution> channels, size_t inputs_seen,
-                                 Symmetry symmetry, bool may_clip) {
+                                 Symmetry symmetry, int bits, bool may_clip) {
   std::vector<Range> ranges;
   Range whole;
   for (const Distribution& channel : channels)
@@ -62,9 +63,13 @@ std::vector<Range> choose_ranges(const FloatLayer& layer, std::span<const Distri
   // A vector's channel is one feature, which whole kinds of input may never stir, so it gets half the range at least.
   const double share = layer.shape.pixels() == 1 ? 0.5 : doubt / 4;
   for (size_t c = 0; c < ranges.size(); ++c) {
-    const Range kept = may_clip ? least_error_range(layer, channels[c], ranges[c], symmetry) : ranges[c];
+    const Range kept = may_clip ? least_error_range(layer, channels[c], ranges[c], symmetry, bits) : ranges[c];
     const auto widen = [&](double own, double widest) { return own * (1 + 3 * doubt) + widest * share; };
     ranges[c] = {std::max(whole.low, widen(kept.low, whole.low)), std::min(whole.high, widen(kept.high, whole.high))};
+    if (bits < kRoomyBits) continue;
+    // With bits to spare, a value that calibration never saw costs more than a coarser step.
+    ranges[c].include({whole.low / 4, whole.high / 4});
+    ranges[c] = {2 * ranges[c].low, 2 * ranges[c].high};
   }
   return ranges;
 }

@@ -41,7 +41,7 @@ Eigen::VectorXd centre_rows(Rows& rows) {
   return means;
 }
 
-Observations observe(const FloatLayer& layer, int index, ByteType type, int group,
+Observations observe(const FloatLayer& layer, int index, int64_t zero_point, int group,
                      std::span<const Frontier::Track> tracks) {
   const auto depth = static_cast<Index>(layer.weights.size() / layer.weights.shape(0));
   const auto channels = static_cast<Index>(layer.weights.shape(3));
@@ -58,12 +58,15 @@ Observations observe(const FloatLayer& layer, int index, ByteType type, int grou
       const int64_t first = available * i / count;
       const int64_t chosen = first + i * 2654435761 % (available * (i + 1) / count - first);
       const Frontier::Track& track = tracks[chosen / pixels];
-      const Tensor& input = track.bytes[layer.inputs[0]];
+      const Tensor& input = track.integers[layer.inputs[0]];
       const Position at = layer.shape.position(chosen % pixels * layer.shape.channels);
-      for_each_tap(layer.window, shape_of(input), at, [&](int ky, int kx, int y, int x) {
-        const int8_t* bytes = &input(y, x, group * channels);
-        for (Index c = 0; c < channels; ++c)
-          seen.inputs((ky * layer.window.x.size + kx) * channels + c, i) = static_cast<float>(type.centred(bytes[c]));
+      input.visit([&](auto values) {
+        for_each_tap(layer.window, input.shape(), at, [&](int ky, int kx, int y, int x) {
+          const auto* cells = &values[input.shape().index({y, x, static_cast<int>(group * channels)})];
+          float* column = &seen.inputs((ky * layer.window.x.size + kx) * channels, i);
+          const auto zero = static_cast<float>(zero_point);
+          for (Index c = 0; c < channels; ++c) column[c * count] = static_cast<float>(cells[c]) - zero;
+        });
       });
       for (Index filter = 0; filter < filters; ++filter)
         seen.sums(filter, i) = track.real[index](at.y, at.x, group * filters + filter);
@@ -171,7 +174,7 @@ FilterFit::FilterFit(const FloatLayer& layer, int index, const Quantization& inp
     state_->sum_means = Eigen::Map<const Eigen::VectorXf>(&layer.bias[group * filters], filters).cast<double>();
     return;
   }
-  const Observations seen = observe(layer, index, input, group, frontier->tracks());
+  const Observations seen = observe(layer, index, input.zero_point, group, frontier->tracks());
   state_->input_means = seen.input_means;
   state_->sum_means = seen.sum_means;
   state_->blocks.resize(ceil_div(depth, kLongestBlock));
@@ -195,23 +198,28 @@ double FilterFit::rounding_noise() const {
   return noise;
 }
 
-void FilterFit::round(std::span<const double> steps, int limit, int8_t* weights, std::span<double> biases) const {
+void FilterFit::round(std::span<const double> steps, int limit, IntegerArray& weights, size_t first,
+                      std::span<double> biases) const {
   const auto nearest = [&](float value) {
-    return static_cast<int8_t>(std::lrint(std::clamp<float>(value, -limit, limit)));
+    return static_cast<int16_t>(std::lrint(std::clamp<float>(value, -limit, limit)));
   };
   parallel_for(steps.size(), [&](size_t index) {
     const auto filter = static_cast<Index>(index);
     const Eigen::RowVectorXf exact = (state_->weights.row(filter).cast<double>() / steps[index]).cast<float>();
-    int8_t* out = weights + filter * exact.size();
+    std::vector<int16_t> levels(exact.size());
+    int16_t* out = levels.data();
     if (state_->blocks.empty()) std::transform(exact.begin(), exact.end(), out, nearest);
     for (const State::Block& block : state_->blocks) {
       Eigen::RowVectorXf pending = exact.segment(block.first, std::ssize(block.order))(block.order);
       for (Index i = 0; i < pending.size(); ++i) {
-        const int8_t rounded = out[block.first + block.order[i]] = nearest(pending[i]);
+        const int16_t rounded = out[block.first + block.order[i]] = nearest(pending[i]);
         const Index later = pending.size() - 1 - i;
         pending.tail(later) -= (pending[i] - static_cast<float>(rounded)) * block.shares.row(i).tail(later);
       }
     }
+    weights.visit([&]<class T>(std::span<T> all) {
+      std::copy(levels.begin(), levels.end(), &all[first + index * levels.size()]);
+    });
     biases[index] = state_->sum_means[filter] -
                     steps[index] * std::inner_product(out, out + exact.size(), state_->input_means.begin(), 0.0);
   });

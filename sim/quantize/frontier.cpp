@@ -15,7 +15,7 @@ Frontier::Frontier(const Network& network, const Model& model, const Samples& sa
   size_t peak = 0;
   std::vector<size_t> released(network.size() + 1);
   for (int i = 0; i < network.size(); ++i) {
-    const size_t bytes = network.layers[i].shape.size() * (sizeof(float) + 1);
+    const size_t bytes = network.layers[i].shape.size() * (sizeof(float) + model.layers[i].storage().bytes);
     released[last_reader_[i]] += bytes;
     peak = std::max(peak, live += bytes);
     live -= released[i];
@@ -23,26 +23,33 @@ Frontier::Frontier(const Network& network, const Model& model, const Samples& sa
   tracks_.resize(std::clamp<size_t>(kBudgetBytes / peak, 1, std::min(samples.size(), kMostTracks)));
   parallel_for(tracks_.size(), [&](size_t i) {
     Track& track = tracks_[i] = {std::vector<FloatTensor>(network.size()), Activations(network.size())};
-    track.real[0] = samples.load(i * samples.size() / tracks_.size()).fitted(network);
-    track.bytes[0] = quantize_input(track.real[0], model);
+    std::vector<FloatTensor> inputs = samples.fitted(i * samples.size() / tracks_.size(), network);
+    for (int input = 0; input < network.input_count(); ++input) {
+      track.integers[input] = quantize_input(inputs[input], model, input);
+      track.real[input] = std::move(inputs[input]);
+    }
   });
 }
 
 void Frontier::begin(int layer) {
-  parallel_for(tracks_.size(), [&](size_t i) { run_before_activation(network_, layer, tracks_[i].real); });
+  const FloatLayer& source = network_.layers[layer];
+  parallel_for(tracks_.size(), [&](size_t i) {
+    std::vector<FloatTensor>& real = tracks_[i].real;
+    run_before_activation(source, inputs_of(source, real), real[layer]);
+  });
 }
 
 void Frontier::end(int index) {
   const Layer& layer = model_.layers[index];
-  const auto step = engine::prepare_step(model_, layer, {.winograd = Winograd::never});
+  const auto prepared = engine::prepare_layer(model_, layer, {.winograd = Winograd::never});
   parallel_for(tracks_.size(), [&](size_t i) {
-    auto& [real, bytes] = tracks_[i];
+    auto& [real, integers] = tracks_[i];
     apply_activation(network_.layers[index], real[index]);
-    engine::run_step(*step, inputs_of(layer, bytes), bytes[index]);
+    prepared->run_outputs(inputs_of(layer, integers), integers[index]);
     for (const int source : layer.inputs) {
       if (last_reader_[source] != index) continue;
       real[source] = {};
-      bytes[source] = {};
+      integers[source] = {};
     }
   });
 }

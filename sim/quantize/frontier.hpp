@@ -12,11 +12,11 @@ class Frontier {
  public:
   struct Track {
     std::vector<FloatTensor> real;
-    Activations bytes;
+    Activations integers;
   };
 
   /// Takes as many of `samples` as fit in a fixed budget of memory. Keeps references to the network and the model,
-  /// whose input layer must be finished.
+  /// whose input layers must be finished.
   Frontier(const Network& network, const Model& model, const Samples& samples);
 
   /// Runs the float layer, up to its activation.

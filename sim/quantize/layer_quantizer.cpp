@@ -5,30 +5,17 @@
 namespace goldvec {
 namespace {
 
-/// The longest shift that keeps value * 2^shift, rounded up, within `bits` bits; 0 bits allow only 1.
-int longest_shift(double value, int bits) {
-  // Leaves room for a slope of 15 bits within the longest shift of all.
-  constexpr int kLongest = 47;
-  const double largest = bits == 0 ? 1 : std::ldexp(1, bits) - 1;
-  return std::clamp(std::ilogb(largest / std::max(value, 0x1p-60)), 0, kLongest);
-}
-
-int32_t to_int32(double value, std::string_view what) {
-  require(std::abs(value) <= INT32_MAX, "the {} would be {:.3g}, which overflows 32 bits", what, value);
-  return static_cast<int32_t>(std::llround(value));
-}
-
 double slope_of(const FloatLayer& layer, const Arithmetic& arithmetic) {
   if (needs_table(layer.activation)) return 1;
   return -activate(layer.activation, arithmetic.leaky_slope.value_or(layer.leaky_slope), -1);
 }
 
 /// The user's own slope as a numerator and a shift, if it is such a fraction. It is then kept exactly.
-std::optional<std::pair<int32_t, int>> exact_slope(const FloatLayer& layer, const Arithmetic& arithmetic) {
+std::optional<Factor> exact_slope(const FloatLayer& layer, const Arithmetic& arithmetic) {
   if (layer.activation != Activation::leaky || !arithmetic.leaky_slope) return std::nullopt;
   for (int bits = 0; bits <= kMostSlopeBits; ++bits) {
     const double numerator = std::ldexp(*arithmetic.leaky_slope, bits);
-    if (numerator == std::floor(numerator)) return std::pair{static_cast<int32_t>(numerator), bits};
+    if (numerator == std::floor(numerator)) return Factor{static_cast<int32_t>(numerator), bits};
   }
   return std::nullopt;
 }
@@ -39,13 +26,13 @@ int bits_kept_for_slope(const FloatLayer& layer, const Arithmetic& arithmetic) {
   constexpr int kLeastLeft = 8;
   const auto slope = exact_slope(layer, arithmetic);
   const bool is_early = arithmetic.activation_place.value_or(arithmetic.bias_place) == Place::before;
-  return slope && is_early && arithmetic.multiplier_bits - slope->second >= kLeastLeft ? slope->second : 0;
+  return slope && is_early && arithmetic.multiplier_bits - slope->shift >= kLeastLeft ? slope->shift : 0;
 }
 
-void fit_activation(const FloatLayer& layer, const Arithmetic& arithmetic, OutputStage& stage) {
+void fit_activation(const FloatLayer& layer, const Arithmetic& arithmetic, StandardStage& stage) {
   const double slope = slope_of(layer, arithmetic);
   const auto exact = exact_slope(layer, arithmetic);
-  const auto [numerator, bits] = exact.value_or(to_slope(slope));
+  const auto [numerator, bits] = exact.value_or(to_slope(slope, stage.format.bits));
   const auto can_hold_slope = [&, unit = 1 << bits](int32_t multiplier) { return !exact || multiplier % unit == 0; };
   // A short multiplier has too few bits to hold the slope as well.
   const bool second_multiplier = stage.activation_place == Place::before &&
@@ -60,24 +47,12 @@ void fit_activation(const FloatLayer& layer, const Arithmetic& arithmetic, Outpu
 
 }  // namespace
 
-FixedPoint to_fixed_point(std::span<const double> values, int bits) {
-  FixedPoint fixed{{}, longest_shift(*std::max_element(values.begin(), values.end()), bits)};
-  int32_t used_bits = 0;
-  for (const double value : values)
-    used_bits |= fixed.multipliers.emplace_back(to_int32(std::ldexp(value, fixed.shift), "multiplier"));
-  for (; fixed.shift > 0 && used_bits % 2 == 0; used_bits /= 2, --fixed.shift) {
-    for (int32_t& multiplier : fixed.multipliers) multiplier /= 2;
-  }
-  return fixed;
-}
-
-std::pair<int32_t, int> to_slope(double slope) {
-  if (slope == 0) return {0, 0};
-  const FixedPoint fixed = to_fixed_point(std::array{slope}, 8);
-  return {fixed.multipliers[0], fixed.shift};
-}
-
 int LayerQuantizer::free_bits() const { return arithmetic.multiplier_bits - bits_kept_for_slope(source, arithmetic); }
+
+double LayerQuantizer::finest_ratio() const {
+  const int bits_beyond_bytes = std::max(0, widths.weight_bits - 8) + std::max(0, input(0).bits - 8);
+  return std::ldexp(1, -24 - bits_beyond_bytes);
+}
 
 Quantization LayerQuantizer::stage_quantization() const {
   if (!needs_table(source.activation)) return scales.of(index);
@@ -87,12 +62,12 @@ Quantization LayerQuantizer::stage_quantization() const {
     const auto [low, high] = varying_part(source.activation);
     whole = {std::max(whole.low, low), std::min(whole.high, high)};
   }
-  Quantization entries = cover(std::array{whole}, arithmetic);
+  Quantization entries = cover(std::array{whole}, arithmetic, widths.output_bits);
   entries.scales.resize(source.shape.channels, entries.scales[0]);
   return entries;
 }
 
-void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer) const {
+void LayerQuantizer::fit_fixed_steps(std::span<const double> steps) const {
   if (arithmetic.multiplier_bits == 0 && !arithmetic.fix_points && !needs_table(source.activation)) {
     // The finest scales that one shift alone reaches.
     const std::vector<double> least = stage_scales();
@@ -107,9 +82,9 @@ void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer
   for (size_t c = 0; c < steps.size(); ++c) ratios.push_back(steps[c] / rounded.scales[c]);
   // Without a multiplier this is 1, unless an earlier layer settled the scale; the result must then still be right.
   const FixedPoint fixed = to_fixed_point(ratios, arithmetic.multiplier_bits == 0 ? 24 : free_bits());
-  layer.stage.multiplier = fixed.multipliers;
-  layer.stage.shift.assign(steps.size(), fixed.shift);
-  complete_stage(rounded, layer);
+  stage.multiplier = fixed.multipliers;
+  stage.shift.assign(steps.size(), fixed.shift);
+  complete_stage(rounded);
 }
 
 /// Where all channels share one ratio of step to scale, a filter with large weights forces coarse steps on the rest,
@@ -117,7 +92,7 @@ void LayerQuantizer::fit_fixed_steps(std::span<const double> steps, Layer& layer
 void LayerQuantizer::balance_shared_ratio(std::span<const double> least, std::span<const double> noise) const {
   const std::vector<double> finest = stage_scales();
   const auto largest_ratio = [&](std::span<const double> outputs) {
-    double ratio = 0x1p-24;
+    double ratio = finest_ratio();
     for (size_t c = 0; c < least.size(); ++c) ratio = std::max(ratio, least[c] / outputs[c]);
     return arithmetic.multiplier_bits == 0 ? power_of_two_above(ratio) : ratio;
   };
@@ -140,10 +115,9 @@ void LayerQuantizer::balance_shared_ratio(std::span<const double> least, std::sp
   scales.widen(index, best);
 }
 
-std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, std::span<const double> noise,
-                                                   Layer& layer) const {
+std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, std::span<const double> noise) const {
   // A dead filter must not get steps so fine that its bias overflows or its shift runs out.
-  for (size_t c = 0; c < least.size(); ++c) least[c] = std::max(least[c], std::abs(source.bias[c]) * 0x1p-24);
+  for (size_t c = 0; c < least.size(); ++c) least[c] = std::max(least[c], std::abs(source.bias[c]) * finest_ratio());
   const bool shift_per_channel = arithmetic.shifts == Granularity::channel;
   const bool ratio_per_channel =
       shift_per_channel || (arithmetic.scales == Granularity::channel && arithmetic.multiplier_bits > 0);
@@ -151,51 +125,61 @@ std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, st
     balance_shared_ratio(least, noise);
   const Quantization rounded = stage_quantization();
   std::vector<double> ratios;
-  for (size_t c = 0; c < least.size(); ++c) ratios.push_back(std::max(least[c] / rounded.scales[c], 0x1p-24));
+  for (size_t c = 0; c < least.size(); ++c) ratios.push_back(std::max(least[c] / rounded.scales[c], finest_ratio()));
   const double largest = *std::max_element(ratios.begin(), ratios.end());
   for (size_t c = 0; c < least.size(); ++c) {
     const double ratio = ratio_per_channel ? ratios[c] : largest;
     const int shift = longest_shift(shift_per_channel ? ratio : largest, free_bits());
     double multiplier = std::ceil(std::ldexp(ratio, shift));
     if (arithmetic.multiplier_bits == 0) multiplier = power_of_two_above(multiplier);
-    layer.stage.multiplier.push_back(to_int32(multiplier, "multiplier"));
-    layer.stage.shift.push_back(shift);
+    stage.multiplier.push_back(to_int32(multiplier, "multiplier"));
+    stage.shift.push_back(shift);
     least[c] = std::ldexp(multiplier, -shift) * rounded.scales[c];
   }
-  complete_stage(rounded, layer);
+  complete_stage(rounded);
   return least;
 }
 
-void LayerQuantizer::set_biases(std::span<const double> biases, std::span<const double> steps, Layer& layer) const {
+void LayerQuantizer::set_biases(std::span<const double> biases, std::span<const double> steps) const {
   const std::vector<double> outputs = stage_scales();
   std::vector<double> counts;
   double unit = 1;
   for (size_t c = 0; c < biases.size(); ++c) {
-    counts.push_back(biases[c] / (layer.stage.bias_place == Place::before ? steps[c] : outputs[c]));
-    if (arithmetic.fix_points) unit = std::max(unit, power_of_two_above(std::abs(counts[c]) / 127));
+    counts.push_back(biases[c] / (stage.bias_place == Place::before ? steps[c] : outputs[c]));
+    if (arithmetic.fix_points)
+      unit = std::max(unit, power_of_two_above(std::abs(counts[c]) / static_cast<double>(stage.format.highest())));
   }
   for (size_t c = 0; c < biases.size(); ++c)
-    layer.stage.bias[c] = to_int32(std::round(counts[c] / unit) * unit, "bias");
+    stage.bias[c] = round_real(std::round(counts[c] / unit) * unit, Rounding::floor);
 }
 
-void LayerQuantizer::complete_stage(const Quantization& rounded, Layer& layer) const {
-  OutputStage& stage = layer.stage;
+void LayerQuantizer::complete_stage(const Quantization& rounded) const {
   stage.activation = source.activation;
   stage.bias_place = arithmetic.bias_place;
   stage.activation_place = arithmetic.activation_place.value_or(arithmetic.bias_place);
-
-  stage.type = static_cast<const ByteType&>(rounded);
+  stage.format = rounded.format();
   stage.bias.assign(stage.shift.size(), 0);
   const int kept_bits = bits_kept_for_slope(source, arithmetic);
   for (int32_t& multiplier : stage.multiplier) multiplier <<= kept_bits;
   for (int32_t& shift : stage.shift) shift += kept_bits;
   fit_activation(source, arithmetic, stage);
+  if (needs_table(source.activation)) fill_table(rounded);
+}
+
+void LayerQuantizer::fill_table(const Quantization& index_type) const {
+  // As in TOSA, a table has at most 512 intervals, and is interpolated within them.
+  constexpr int kMostIndexBits = 9;
   const Quantization output = scales.of(index);
-  for (int entry = 0; needs_table(source.activation) && entry < 256; ++entry) {
-    const double real = activate(source.activation, 0, rounded.centred(static_cast<int8_t>(entry)) * rounded.scales[0]);
-    const Overflow rule = arithmetic.overflow == Overflow::wrap ? Overflow::saturate : arithmetic.overflow;
-    stage.table.push_back(
-        static_cast<int8_t>(apply_overflow(std::llround(real / output.scales[0]) + output.zero_point, rule, output)));
+  const int fraction_bits = stage.table_fraction_bits = std::max(0, index_type.bits - kMostIndexBits);
+  const int index_bits = std::clamp(index_type.bits, 8, kMostIndexBits);
+  stage.table.resize((size_t{1} << index_bits) + (fraction_bits > 0 ? 1 : 0), output.storage());
+  const Overflow rule = arithmetic.overflow == Overflow::wrap ? Overflow::saturate : arithmetic.overflow;
+  for (int64_t entry = 0; entry < std::ssize(stage.table); ++entry) {
+    const int64_t value =
+        fraction_bits > 0 ? index_type.lowest() + (entry << fraction_bits) : index_type.wrapped(entry);
+    const double x = static_cast<double>(value - index_type.zero_point) * index_type.scales[0];
+    const int64_t steps = std::llround(activate(source.activation, 0, x) / output.scales[0]);
+    stage.table.set(entry, apply_overflow(steps + output.zero_point, rule, output));
   }
 }
 

@@ -3,7 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "goldvec/sim/arithmetic/output_stage.hpp"
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
+#include "goldvec/sim/tensor/tensor.hpp"
 
 namespace goldvec {
 
@@ -63,8 +64,18 @@ constexpr auto names(Method) { return name_list("fitted", "ranges"); }
 struct QuantizeOptions {
   Arithmetic arithmetic = kArithmetics[0];
   Method method = Method::fitted;
-  /// "N" for every layer, or "LAYER=N"; later ones win.
+  // Each of these four lists holds "N" for every layer, or "LAYER=N". Later entries win.
   std::vector<std::string> weight_bits{};
+  std::vector<std::string> activation_bits{};
+  std::vector<std::string> accumulator_bits{};
+  std::vector<std::string> product_shift{};
+  Overflow accumulator_overflow = Overflow::wrap;
+  Rounding product_rounding = Rounding::floor;
+  AxisOrder accumulator_order = AxisOrder::hwc;
+
+  bool sets_widths() const {
+    return !weight_bits.empty() || !activation_bits.empty() || !accumulator_bits.empty() || !product_shift.empty();
+  }
 };
 
 }  // namespace goldvec

@@ -20,26 +20,28 @@ struct Octave {
 
 /// Calls visit(channel, magnitude) for each real value that is not 0. Pictures have no outliers.
 template <class Visit>
-void for_each_magnitude(const Network& network, const Samples& samples, Visit visit) {
-  const int channels = network.input().shape.channels;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    if (has_image_extension(samples.sources[i])) continue;
-    const Sample sample = samples.load(i);
-    if (sample.values.size() == 0 || sample.are_shades) continue;
-    const FloatTensor values = sample.fitted(network);
-    for (size_t first = 0; first < values.size(); first += channels) {
-      for (int c = 0; c < channels; ++c) {
-        if (values.flat(first + c) != 0) visit(c, std::abs(values.flat(first + c)));
+void for_each_magnitude(const Network& network, int input, const Samples& samples, Visit visit) {
+  const int channels = network.layers[input].shape.channels;
+  for (const SampleSet& set : samples.sets()) {
+    if (has_image_extension(set.source)) continue;
+    for (size_t event = 0; event < set.count; ++event) {
+      const Sample sample = std::move(set.load(event, 1)[input]);
+      if (sample.values.size() == 0 || sample.are_shades) break;
+      const FloatTensor values = sample.fitted(network, input);
+      for (size_t first = 0; first < values.size(); first += channels) {
+        for (int c = 0; c < channels; ++c) {
+          if (values.flat(first + c) != 0) visit(c, std::abs(values.flat(first + c)));
+        }
       }
     }
   }
 }
 
 /// The magnitudes at which a wide gap begins with few values above it, from the lowest up.
-std::vector<float> gap_starts(const Network& network, const Samples& samples) {
+std::vector<float> gap_starts(const Network& network, int input, const Samples& samples) {
   std::array<Octave, 256> octaves{};
   int64_t total = 0;
-  for_each_magnitude(network, samples, [&](int, float magnitude) {
+  for_each_magnitude(network, input, samples, [&](int, float magnitude) {
     Octave& octave = octaves[std::bit_cast<uint32_t>(magnitude) >> 23];
     octave = {octave.count + 1, std::min(octave.least, magnitude), std::max(octave.largest, magnitude)};
     ++total;
@@ -56,14 +58,12 @@ std::vector<float> gap_starts(const Network& network, const Samples& samples) {
   return starts;
 }
 
-}  // namespace
-
-Samples with_outliers_limited(const Network& network, Samples samples) {
-  const Shape shape = network.input().shape;
+void limit_outliers(const Network& network, int input, Samples& samples) {
+  const Shape shape = network.layers[input].shape;
   const auto values_a_channel = static_cast<int64_t>(samples.size() * shape.pixels());
-  for (const float limit : gap_starts(network, samples)) {
+  for (const float limit : gap_starts(network, input, samples)) {
     std::vector<int64_t> beyond(shape.channels);
-    for_each_magnitude(network, samples,
+    for_each_magnitude(network, input, samples,
                        [&](int channel, float magnitude) { beyond[channel] += magnitude > limit ? 1 : 0; });
     const int64_t most = *std::max_element(beyond.begin(), beyond.end());
     const bool is_lone = most == 1 && values_a_channel > 2;
@@ -71,13 +71,16 @@ Samples with_outliers_limited(const Network& network, Samples samples) {
     samples.notes.push_back(fmt::format(
         "Calibration limited {} to {:.4g}, as more than {} times the size of all the others. Such inputs will clip.",
         counted(std::accumulate(beyond.begin(), beyond.end(), int64_t{0}), "outlier"), limit, kLeastGap));
-    samples.load = [load = samples.load, limit](size_t index) {
-      Sample sample = load(index);
-      sample.limit = limit;
-      return sample;
-    };
-    break;
+    samples.limits[input] = limit;
+    return;
   }
+}
+
+}  // namespace
+
+Samples with_outliers_limited(const Network& network, Samples samples) {
+  samples.limits.assign(network.input_count(), INFINITY);
+  for (int input = 0; input < network.input_count(); ++input) limit_outliers(network, input, samples);
   return samples;
 }
 

@@ -1,9 +1,11 @@
 #include "goldvec/sim/quantize/quantize.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
+#include "goldvec/sim/quantize/clipping.hpp"
 #include "goldvec/sim/quantize/layer_quantizer.hpp"
 #include "goldvec/sim/quantize/outliers.hpp"
 #include "goldvec/sim/quantize/sensitivity.hpp"
+#include "goldvec/sim/quantize/summing_layers.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
@@ -19,21 +21,30 @@ void validate(const Arithmetic& arithmetic) {
           "the activation cannot come before the shift when the bias comes after it");
 }
 
-std::vector<int> bits_by_layer(const Model& model, std::span<const std::string> settings) {
-  std::vector<int> bits(model.size(), 8);
-  for (const std::string_view setting : settings) {
-    const size_t equals = setting.find('=');
-    const int value = parse_number<int>(setting.substr(equals + 1));
-    require(value >= 4 && value <= 8, "weights have 4 to 8 bits, not {}", value);
-    if (equals == std::string_view::npos) {
-      bits.assign(bits.size(), value);
-      continue;
+std::vector<bool> layers_that_may_saturate(const Arithmetic& arithmetic, std::span<const LayerWidths> widths) {
+  std::vector<bool> result;
+  for (const LayerWidths& own : widths)
+    result.push_back(arithmetic.overflow != Overflow::wrap && own.output_bits < kRoomyBits);
+  return result;
+}
+
+/// Empty if every narrow accumulator holds all that its layer can sum.
+std::string note_on_accumulators(const Model& model, std::span<const LayerWidths> widths) {
+  std::vector<std::string> tight;
+  for (int i = 0; i < model.size(); ++i) {
+    const Layer& layer = model.layers[i];
+    if (widths[i].accumulator.bits == 0) continue;
+    int needed = 0;
+    const std::vector<Bound> bounds = accumulator_bounds(model, layer);
+    for (int c = 0; c < layer.shape.channels; ++c) {
+      const int64_t bias = layer.stage.first_bias(c);
+      needed = std::max(needed, sum_of(bounds[c], {bias, bias}).signed_bits());
     }
-    const int layer = model.find_layer(setting.substr(0, equals));
-    require(model.layers[layer].is(ops::conv), "{} has no weights", model.layers[layer].name);
-    bits[layer] = value;
+    if (needed > widths[i].accumulator.bits) tight.push_back(fmt::format("{} ({} bits)", layer.name, needed));
   }
-  return bits;
+  if (tight.empty()) return "";
+  return fmt::format("Some inputs could overflow the accumulator in {}. `goldvec analyze` shows whether yours do harm.",
+                     some_of(tight));
 }
 
 }  // namespace
@@ -42,9 +53,9 @@ Model quantize(const Network& network, const Samples& calibration, const Quantiz
                std::vector<std::string>* notes) {
   const Arithmetic& arithmetic = options.arithmetic;
   validate(arithmetic);
-  require(network.size() > 1, "the network has no layers");
+  require(network.size() > network.input_count(), "the network has no layers");
   const Samples samples =
-      calibration.size() > 0 ? with_outliers_limited(network, calibration) : Samples::generated(network.input().shape);
+      calibration.size() > 0 ? with_outliers_limited(network, calibration) : Samples::generated(network);
   if (notes != nullptr) notes->insert(notes->end(), samples.notes.begin(), samples.notes.end());
   Model model;
   static_cast<NetworkInfo&>(model) = network;
@@ -52,26 +63,36 @@ Model quantize(const Network& network, const Samples& calibration, const Quantiz
   model.calibration = samples.description;
   model.source_files.insert(model.source_files.end(), samples.files.begin(), samples.files.end());
   model.layers.resize(network.size());
-  for (int i = 0; i < network.size(); ++i) static_cast<Node&>(model.layers[i]) = network.layers[i];
-  const std::vector<int> weight_bits = bits_by_layer(model, options.weight_bits);
+  const std::vector<LayerWidths> widths = choose_widths(network, options);
+  for (int i = 0; i < network.size(); ++i) {
+    static_cast<Node&>(model.layers[i]) = network.layers[i];
+    model.layers[i].quantization.bits = widths[i].output_bits;
+  }
 
-  const Distributions seen = calibrate(network, samples, arithmetic.overflow != Overflow::wrap);
-  Scales scales(network, seen, samples.size(), arithmetic);
+  const Distributions seen = calibrate(network, samples, layers_that_may_saturate(arithmetic, widths));
+  Scales scales(network, seen, samples.size(), arithmetic, widths);
   const std::vector<std::vector<double>> sensitivity = estimate_sensitivity(network, seen);
-  scales.settle(0);
-  model.layers[0].quantization = scales.of(0);
+  for (int i = 0; i < model.input_count(); ++i) {
+    scales.settle(i);
+    model.layers[i].quantization = scales.of(i);
+  }
   const auto frontier = options.method == Method::fitted && calibration.size() > 0
                             ? std::make_unique<Frontier>(network, model, samples)
                             : nullptr;
-  Progress progress("quantizing layers", model.size() - 1);
-  for (int i = 1; i < model.size(); ++i) {
+  Progress progress("quantizing layers", model.size() - model.input_count());
+  std::vector<StandardStage> stages(model.size());
+  for (int i = model.input_count(); i < model.size(); ++i) {
     Layer& layer = model.layers[i];
     if (frontier) frontier->begin(i);
     located("layer " + layer.name, [&] {
-      if (layer.op->accumulates())
-        layer.op->quantize(
-            {model, network.layers[i], i, seen[i], sensitivity[i], arithmetic, weight_bits[i], scales, frontier.get()},
-            layer);
+      if (layer.op->accumulates()) {
+        quantize_sums({model, network.layers[i], i, seen[i], sensitivity[i], arithmetic, widths[i], scales,
+                       frontier.get(), stages[i]},
+                      layer);
+        layer.stage = stages[i].steps();
+        layer.accumulator = widths[i].accumulator;
+        layer.accumulator.bits = 0;
+      }
       scales.settle(i);
       layer.quantization = scales.of(i);
       validate_arithmetic(model, layer);
@@ -79,11 +100,16 @@ Model quantize(const Network& network, const Samples& calibration, const Quantiz
     if (frontier) frontier->end(i);
     progress.step();
   }
+  const std::string note = note_on_accumulators(model, widths);
+  if (notes != nullptr && !note.empty()) notes->push_back(note);
   // Fitting ran under the default rules, so models that differ only in these have the same weights and constants.
-  for (Layer& layer : model.layers) {
-    layer.stage.rounding = arithmetic.rounding;
-    layer.stage.overflow = arithmetic.overflow;
-    layer.stage.product = arithmetic.product;
+  for (int i = 0; i < model.size(); ++i) {
+    if (!model.layers[i].op->accumulates()) continue;
+    stages[i].rounding = arithmetic.rounding;
+    stages[i].overflow = arithmetic.overflow;
+    stages[i].product = arithmetic.product;
+    model.layers[i].stage = stages[i].steps();
+    model.layers[i].accumulator = widths[i].accumulator;
   }
   validate(model);
   return model;

@@ -4,32 +4,13 @@
 #include <map>
 #include <numeric>
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/clipping.hpp"
+#include "goldvec/sim/support/disjoint_sets.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 
 namespace goldvec {
 namespace {
-
-class DisjointSets {
- public:
-  explicit DisjointSets(int count) : parent_(count) { std::iota(parent_.begin(), parent_.end(), 0); }
-
-  /// The lowest member of the item's set.
-  int root(int item) {
-    while (parent_[item] != item) item = parent_[item] = parent_[parent_[item]];
-    return item;
-  }
-
-  void join(int a, int b) {
-    const int first = root(a);
-    const int second = root(b);
-    parent_[std::max(first, second)] = std::min(first, second);
-  }
-
- private:
-  std::vector<int> parent_;
-};
 
 /// Which channels must share a scale, and which tensors a zero point. Channels are numbered across all layers.
 struct Ties {
@@ -47,19 +28,17 @@ struct Ties {
       const bool is_output = last_reader[i] == network.size();
       const bool uniform =
           is_output || layer.is(ops::avgpool) || (layer.is(ops::add) && arithmetic.multiplier_bits > 0);
-      if (i == 0 || arithmetic.fix_points || needs_table(layer.activation) ||
+      if (network.is_input(i) || arithmetic.fix_points || needs_table(layer.activation) ||
           (uniform && arithmetic.scales == Granularity::layer))
         join_channels(i);
       if (uniform && arithmetic.scales == Granularity::layer && !layer.is(ops::conv)) {
         for (const int source : layer.inputs) join_channels(source);
       }
-      // Without multipliers, an add can only sum tensors of one scale, or shift those with fix points.
-      const bool plain_add = layer.is(ops::add) && arithmetic.multiplier_bits == 0 && !arithmetic.fix_points &&
-                             !needs_table(layer.activation);
+      const bool plain_add = is_plain_add(layer, arithmetic);
       if (layer.op->accumulates() && !plain_add) continue;
       for (const int source : layer.inputs) zero_points.join(i, source);
       const std::vector<Shape> shapes = network.input_shapes(layer);
-      for (int c = 0; i > 0 && c < layer.shape.channels; ++c) {
+      for (int c = 0; !network.is_input(i) && c < layer.shape.channels; ++c) {
         if (plain_add) {
           for (const int source : layer.inputs) scales.join(first_channel[i] + c, first_channel[source] + c);
           continue;
@@ -93,19 +72,22 @@ struct Ties {
 
 }  // namespace
 
-Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic) {
+Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic, int bits) {
   constexpr double kNarrowest = 1e-12;
   const bool symmetric = arithmetic.activations == Symmetry::symmetric;
-  const int lowest = symmetric || arithmetic.overflow == Overflow::symmetric ? -127 : -128;
+  const int highest = (1 << (bits - 1)) - 1;
+  const int lowest = symmetric || arithmetic.overflow == Overflow::symmetric ? -highest : -highest - 1;
   const auto scale_for = [&](Range range, int zero_point) {
-    if (range.width() < kNarrowest) return 1.0 / 127;
+    if (range.width() < kNarrowest) return 1.0 / highest;
     const double below = range.low < 0 ? range.low / (lowest - zero_point) : 0;
-    const double above = range.high > 0 ? range.high / (127 - zero_point) : 0;
+    const double above = range.high > 0 ? range.high / (highest - zero_point) : 0;
     return std::max(std::abs(below), above);
   };
-  Quantization best;
+  Quantization best{{bits}, {}};
+  // Trying 256 zero points is enough at any width.
+  const int stride = 1 << std::max(0, bits - 8);
   double least_waste = std::numeric_limits<double>::infinity();
-  for (int zero_point = lowest; !symmetric && zero_point <= 127; ++zero_point) {
+  for (int zero_point = lowest; !symmetric && zero_point <= highest; zero_point += stride) {
     double waste = 0;
     for (const Range range : ranges) {
       if (range.width() >= kNarrowest) waste += std::pow(scale_for(range, zero_point) / range.width(), 2);
@@ -116,14 +98,15 @@ Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic) 
     }
   }
   for (const Range range : ranges) {
-    const double scale = scale_for(range, best.zero_point);
+    const double scale = scale_for(range, static_cast<int>(best.zero_point));
     best.scales.push_back(arithmetic.fix_points ? power_of_two_above(scale) : scale);
   }
   return best;
 }
 
-Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_seen, const Arithmetic& arithmetic)
-    : zero_points_(network.size()), shared_of_(network.size()) {
+Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_seen, const Arithmetic& arithmetic,
+               std::span<const LayerWidths> widths)
+    : formats_(network.size()), shared_of_(network.size()) {
   Ties ties(network, arithmetic);
   // For each family of tensors with one zero point, the range of each set of channels with one scale.
   std::map<int, std::map<int, Range>> families;
@@ -132,7 +115,8 @@ Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_
   parallel_for(wanted.size(), [&](size_t i) {
     // A clipped value would wrap; and an output's rare, large values are the very objects that it finds.
     const bool may_clip = arithmetic.overflow != Overflow::wrap && last_reader[i] < network.size();
-    wanted[i] = choose_ranges(network.layers[i], seen[i], inputs_seen, arithmetic.activations, may_clip);
+    wanted[i] =
+        choose_ranges(network.layers[i], seen[i], inputs_seen, arithmetic.activations, widths[i].output_bits, may_clip);
   });
   for (int i = 0; i < network.size(); ++i) {
     int channel = ties.first_channel[i];
@@ -144,20 +128,20 @@ Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_
   for (const auto& [first_layer, members] : families) {
     std::vector<Range> member_ranges;
     for (const auto& member : members) member_ranges.push_back(member.second);
-    const Quantization family = cover(member_ranges, arithmetic);
-    zero_points_[first_layer] = family.zero_point;
+    const Quantization family = cover(member_ranges, arithmetic, widths[first_layer].output_bits);
+    formats_[first_layer] = family.format();
     auto scale = family.scales.begin();
     for (const auto& member : members) shared_[member.first].scale = *scale++;
   }
   for (int i = 0; i < network.size(); ++i) {
-    zero_points_[i] = zero_points_[ties.zero_points.root(i)];
+    formats_[i] = formats_[ties.zero_points.root(i)];
     for (int c = ties.first_channel[i]; c < ties.first_channel[i + 1]; ++c)
       shared_of_[i].push_back(ties.scales.root(c));
   }
 }
 
 Quantization Scales::of(int layer) const {
-  Quantization quantization{{true, zero_points_[layer]}, {}};
+  Quantization quantization{formats_[layer], {}};
   for (const int shared : shared_of_[layer]) quantization.scales.push_back(shared_[shared].scale);
   return quantization;
 }

@@ -3,6 +3,7 @@
 #include "goldvec/sim/arithmetic/elementary.hpp"
 #include "goldvec/sim/quantize/calibrate.hpp"
 #include "goldvec/sim/quantize/options.hpp"
+#include "goldvec/sim/quantize/widths.hpp"
 
 namespace goldvec {
 
@@ -10,13 +11,14 @@ namespace goldvec {
 inline double power_of_two_above(double value) { return value == 0 ? 0 : std::ldexp(1, portable::ceil_log2(value)); }
 
 /// The zero point and per-channel scales that cover `ranges` with the least relative waste.
-Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic);
+Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic, int bits);
 
-/// Every tensor's quantization. Tensors joined by layers that move bytes agree, so those layers need no arithmetic.
+/// Every tensor's quantization. Tensors joined by layers that move values agree, so those layers need no arithmetic.
 /// Layers are quantized in order, and the first to write a channel may still widen its scale.
 class Scales {
  public:
-  Scales(const Network& network, const Distributions& seen, size_t inputs_seen, const Arithmetic& arithmetic);
+  Scales(const Network& network, const Distributions& seen, size_t inputs_seen, const Arithmetic& arithmetic,
+         std::span<const LayerWidths> widths);
 
   Quantization of(int layer) const;
 
@@ -32,7 +34,7 @@ class Scales {
     bool settled = false;
   };
 
-  std::vector<int32_t> zero_points_;
+  std::vector<NumberFormat> formats_;
   std::vector<std::vector<int>> shared_of_;  ///< per layer and channel
   std::vector<Shared> shared_;
 };

@@ -1,6 +1,6 @@
 #include "goldvec/sim/quantize/sensitivity.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec {
 namespace {
@@ -19,7 +19,7 @@ std::vector<std::vector<double>> estimate_sensitivity(const Network& network, co
   std::vector<std::vector<double>> sensitivity;
   for (int i = 0; i < network.size(); ++i)
     sensitivity.emplace_back(network.layers[i].shape.channels, last_reader[i] == network.size() ? 1 : 0);
-  for (int i = network.size() - 1; i > 0; --i) {
+  for (int i = network.size() - 1; !network.is_input(i); --i) {
     const FloatLayer& layer = network.layers[i];
     const std::vector<Shape> shapes = network.input_shapes(layer);
     for (int c = 0; c < layer.shape.channels; ++c) {

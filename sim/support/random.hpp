@@ -11,8 +11,11 @@ class Random {
   explicit Random(uint64_t seed, uint64_t stream = 0) : engine_(seed * 0x9E3779B97F4A7C15 + stream) {}
 
   /// Both ends included.
-  int between(int low, int high) {
-    return static_cast<int>(low + static_cast<int64_t>(engine_() % static_cast<uint64_t>(int64_t{high} - low + 1)));
+  template <class Integer>
+  Integer between(Integer low, std::type_identity_t<Integer> high) {
+    const uint64_t count = static_cast<uint64_t>(high) - static_cast<uint64_t>(low) + 1;
+    // All 2^64 values make a count of 0.
+    return static_cast<Integer>(static_cast<uint64_t>(low) + (count == 0 ? engine_() : engine_() % count));
   }
 
   bool one_in(int count) { return between(1, count) == 1; }

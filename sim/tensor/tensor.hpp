@@ -4,13 +4,8 @@
 #include <span>
 #include <string>
 
-#if __has_include(<xtensor/containers/xtensor.hpp>)
-#include <xtensor/containers/xtensor.hpp>
-#else
-#include <xtensor/xtensor.hpp>
-#endif
-
-#include "goldvec/sim/support/error.hpp"
+#include "goldvec/sim/support/names.hpp"
+#include "goldvec/sim/tensor/integer_array.hpp"
 
 namespace goldvec {
 
@@ -18,10 +13,11 @@ namespace goldvec {
 template <class T>
 using Hwc = xt::xtensor<T, 3>;
 
-/// Raw bytes: the tensor's Quantization says whether they are signed.
-using Tensor = Hwc<int8_t>;
-using Accumulators = Hwc<int32_t>;
 using FloatTensor = Hwc<float>;
+
+/// The order of a tensor's axes in a flat list.
+enum class AxisOrder { hwc, chw };
+constexpr auto names(AxisOrder) { return name_list("hwc", "chw"); }
 
 struct Position {
   int y = 0;
@@ -47,9 +43,48 @@ struct Shape {
     const size_t pixel = index / channels;
     return {static_cast<int>(pixel / width), static_cast<int>(pixel % width), static_cast<int>(index % channels)};
   }
+  /// The shape of `count` such tensors, one below another.
+  Shape stacked(size_t count) const { return {height * static_cast<int>(count), width, channels}; }
   /// Channels first, as exports and Darknet order them.
   std::string text() const { return fmt::format("{}x{}x{}", channels, height, width); }
 };
+
+/// A layer's integers: its outputs, or its sums.
+class Tensor : public IntegerArray {
+ public:
+  Tensor() = default;
+  /// The values are uninitialised.
+  Tensor(Shape shape, Storage storage) { resize(shape, storage); }
+
+  /// Keeps the memory if its size is unchanged.
+  void resize(Shape shape, Storage storage) {
+    shape_ = shape;
+    IntegerArray::resize(shape.size(), storage);
+  }
+
+  Shape shape() const { return shape_; }
+  int64_t at(Position position) const { return (*this)[shape_.index(position)]; }
+  void put(Position position, int64_t value) { set(shape_.index(position), value); }
+
+  /// Of a tensor that stacks several of `shape`: a copy of `count` of them.
+  Tensor unstacked(Shape shape, size_t first, size_t count = 1) const {
+    Tensor part(shape.stacked(count), storage());
+    std::copy_n(address(first * shape.size()), part.bytes().size(), part.data());
+    return part;
+  }
+
+  bool operator==(const Tensor&) const = default;
+
+ private:
+  Shape shape_;
+};
+
+/// Puts `part` below the first `place` such parts of `whole`, which holds `count` of them.
+inline void place_below(const Tensor& part, size_t place, size_t count, Tensor& whole) {
+  if (part.empty()) return;
+  if (place == 0) whole.resize(part.shape().stacked(count), part.storage());
+  std::copy_n(part.data(), part.bytes().size(), whole.address(place * part.size()));
+}
 
 template <class T>
 Shape shape_of(const Hwc<T>& tensor) {
@@ -63,7 +98,7 @@ void resize(Hwc<T>& tensor, Shape shape) {
       {static_cast<size_t>(shape.height), static_cast<size_t>(shape.width), static_cast<size_t>(shape.channels)});
 }
 
-template <class T = int8_t>
+template <class T>
 Hwc<T> make_tensor(Shape shape) {
   Hwc<T> tensor;
   resize(tensor, shape);
@@ -80,10 +115,12 @@ std::span<const T> elements(const xt::xtensor<T, kRank>& tensor) {
   return {tensor.data(), tensor.size()};
 }
 
-/// xtensor's own comparison walks the shape element by element, which is many times slower.
-template <class T>
-bool identical(const Hwc<T>& a, const Hwc<T>& b) {
-  return a.shape() == b.shape() && std::equal(a.data(), a.data() + a.size(), b.data());
+/// The list of inputs for a network that has one. Braces would copy the tensor.
+template <class AnyTensor>
+std::vector<AnyTensor> list_of(AnyTensor tensor) {
+  std::vector<AnyTensor> list;
+  list.push_back(std::move(tensor));
+  return list;
 }
 
 /// Visits every position in memory order.

@@ -12,11 +12,13 @@
 #include "goldvec/sim/engine/engine.hpp"
 #include "goldvec/sim/float/run_float.hpp"
 #include "goldvec/sim/import/load.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 #include "goldvec/sim/support/parallel.hpp"
+#include "goldvec/sim/support/random.hpp"
 #include "goldvec/vectors/exchange/format.hpp"
 #include "goldvec/vectors/inputs/inputs.hpp"
+#include "goldvec/vectors/manifest/read_model.hpp"
 
 namespace goldvec::testing {
 namespace {
@@ -47,18 +49,26 @@ bool is_quick(const Graph<LayerType>& graph) {
   return work < 1e5;
 }
 
+void run_both_ways(const Model& model) {
+  if (!is_quick(model)) return;
+  Random random(1);
+  std::vector<Tensor> inputs;
+  for (const Layer& layer : model.inputs()) {
+    Tensor& input = inputs.emplace_back(layer.shape, layer.storage());
+    for (size_t i = 0; i < input.size(); ++i)
+      input.set(i, random.between(layer.quantization.lowest(), layer.quantization.highest()));
+  }
+  if (Engine(model).run(inputs, Keep::all_layers) != reference::run(model, inputs))
+    throw std::logic_error("the engine and the reference differ");
+}
+
 void load_and_run(const fs::path& path) {
   const Loaded loaded = load_network({{.network = path.string()}});
   if (loaded.network && is_quick(*loaded.network)) {
     std::vector<FloatTensor> tensors;
-    run_float(*loaded.network, Samples::generated(loaded.network->input().shape).load(0).values, tensors);
+    run_float(*loaded.network, Samples::generated(*loaded.network).fitted(0, *loaded.network), tensors);
   }
-  if (!loaded.model || !is_quick(*loaded.model)) return;
-  const Tensor input = Samples::generated(loaded.model->input().shape).load(0).quantized(*loaded.model);
-  const Activations fast = Engine(*loaded.model).run(input, Keep::all_layers);
-  const Activations plain = reference::run(*loaded.model, input);
-  if (!std::equal(fast.begin(), fast.end(), plain.begin(), identical<int8_t>))
-    throw std::logic_error("the engine and the reference differ");
+  if (loaded.model) run_both_ways(*loaded.model);
 }
 
 void fuzz_darknet(std::string_view data) {
@@ -74,18 +84,20 @@ void fuzz_tensors(uint8_t kind, uint8_t choice, std::string_view data) {
   const Shape shape{1 + choice % 2, 1 + choice % 2, 3};
   if (row >= kFormats.size()) {
     const fs::path file = put(row == kFormats.size() ? "inputs.csv" : "inputs.npy", data);
-    const Samples samples = read_inputs({&file, 1}, {shape, AxisOrder::chw, {}, ByteType{}});
+    const Samples samples = read_inputs({&file, 1}, {{shape, AxisOrder::chw, {}, NumberFormat{}}});
     samples.load(samples.size() - 1);
     return;
   }
   const Bus bus{choice / 2 == 0 ? std::nullopt : std::optional(choice / 2 * 8), static_cast<ByteOrder>(choice % 2)};
-  const Tensor output(make_tensor(shape).shape(), 1);
-  const std::vector<int32_t> bias(shape.channels, 1);
-  const GoldenCases golden{[&](size_t) -> const Tensor& { return output; },
-                           [&](size_t) { return Accumulators(output.shape(), 300); }, bias};
-  const Expectation expected{shape, {{}, std::vector<double>(shape.channels, 0.5)}, {}, 2, true, [] { return 12; },
-                             bus};
-  read_part(kFormats.at(row)->read(data, {.wants_everything = true}), expected, golden, true);
+  Tensor outputs(shape.stacked(2), {});
+  outputs.fill(1);
+  Tensor sums(outputs.shape(), kInt32);
+  sums.fill(300);
+  const GoldenCases golden{outputs, [&]() -> const Tensor& { return sums; }, std::vector<int64_t>(shape.channels, 1)};
+  const Expectation expected{shape, {{}, std::vector<double>(shape.channels, 0.5)}, {}, 2, 12, bus};
+  const ReadPart part(std::make_shared<DumpContents>(kFormats.at(row)->read(data, {.wants_everything = true})),
+                      expected, golden, true);
+  if (part.cases() > 0) part.observe(0, (part.reading().is_of_sums() ? sums : outputs).unstacked(shape, 0));
 }
 
 void fuzz_labels(uint8_t kind, std::string_view data) {
@@ -126,6 +138,7 @@ constexpr auto kFuzzers = std::to_array<Fuzzer>({
     {"darknet", fuzz_darknet},
     {"onnx", [](std::string_view data) { load_and_run(put("net.onnx", data)); }},
     {"tflite", [](std::string_view data) { load_and_run(put("net.tflite", data)); }},
+    {"manifest", [](std::string_view data) { run_both_ways(model_from_manifest(data, {})); }},
     {"tensors", [](std::string_view data) { fuzz_tensors(data[0], data[1], data.substr(2)); }},
     {"labels", [](std::string_view data) { fuzz_labels(data[0], data.substr(1)); }},
     {"descriptions", [](std::string_view data) { fuzz_descriptions(data[0], data.substr(1)); }},

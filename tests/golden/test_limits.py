@@ -106,7 +106,7 @@ def test_an_hdf5_dataset(tmp_path, place):
 def test_an_npy_header(tmp_path, command):
     with (tmp_path / "a.npy").open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (2**40, 8, 12, 3)})
-    assert_over_the_limit(tmp_path / "a.npy", *command)
+    assert "a.npy: the npy header promises" in refusal(*command, tmp_path / "a.npy", cwd=tmp_path, **memory_cap())
 
 
 @pytest.mark.parametrize(

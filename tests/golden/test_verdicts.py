@@ -63,7 +63,9 @@ def test_stimulus_alone_is_no_pass_unless_it_is_asked_for(dense, tmp_path):
 
 
 def test_counts_are_of_what_was_compared_and_the_rest_is_listed(dense, tmp_path):
-    dump = dump_of(dense.path, tmp_path / "dump")
+    dump = tmp_path / "dump"
+    for case in dense.vectors.cases:
+        dump_of(dense.path, dump, "--case", case)
     first, second = dense.vectors.cases[:2]
     shutil.rmtree(dump / first)
     (dump / second).rename(dump / "misspelt")
@@ -103,8 +105,8 @@ def test_an_error_leaves_no_earlier_report(dense, tmp_path, mistake):
 def test_sums_are_exported_and_compared_beside_the_outputs(dense, tmp_path, layer):
     dump = dump_of(dense.path, tmp_path, *layer)
     assert ask("compare", dense.path, dump, *layer)["layers"][-1]["sums"] == {"elements": 48, "mismatches": 0}
-    sums = dump / dense.vectors.cases[3] / "accumulators/000_conv.npy"
-    np.save(sums, np.load(sums) + 1)
+    sums = dump / "input/accumulators/000_conv.npy"
+    np.save(sums, np.load(sums) + np.int32(np.arange(6) == 3).reshape(6, 1, 1, 1))
     row = ask("compare", dense.path, dump, *layer, status=1)["layers"][-1]
     assert (row["sums"]["mismatches"], row["first"]["is_sum"]) == (8, True)
 

@@ -1,6 +1,6 @@
 #include "goldvec/golden/targets/pl.hpp"
-#include "goldvec/sim/darknet/load.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/import/darknet/load.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 #include "goldvec/sim/support/integers.hpp"
 #include "goldvec/tests/support/catch.hpp"
@@ -26,13 +26,13 @@ TEST_CASE("The cycle model equals the counters of the host simulation", "[hw]") 
 TEST_CASE("The deployed schedule equals the reference on random networks", "[hw]") {
   for (uint64_t seed = 0; seed < 120; ++seed) {
     const auto [model, input] = random_network(seed);
-    const Activations expected = reference::run(model, input);
+    const Activations expected = reference::run(model, list_of(input));
     std::vector<DeviceOutput> outputs{{input}};
-    for (int i = 1; i < model.size(); ++i) outputs.push_back({~expected[i]});
+    for (int i = 1; i < model.size(); ++i) outputs.push_back({unlike(expected[i])});
     deploy_pl(model).run(outputs);
     for (int i = 1; i < model.size(); ++i) {
       INFO("seed " << seed << ", " << model.layers[i].name << " " << outputs[i].violation);
-      REQUIRE(identical(outputs[i].tensor, expected[i]));
+      REQUIRE(outputs[i].tensor == expected[i]);
     }
   }
 }
@@ -42,24 +42,22 @@ TEST_CASE("Packed products are exact at the ends of the range, and -128 takes tw
                                        std::pair{-127, 127}, std::pair{-1, -128});
   const int cell = GENERATE(-128, 127);
   Random random(1);
-  Tensor input = make_tensor({1, 1, 8});
-  input.fill(static_cast<int8_t>(cell));
-  Model model = start_model(shape_of(input), {});
+  Tensor input({1, 1, 8}, {});
+  input.fill(cell);
+  Model model = start_model(input.shape(), {});
   append_layer(random, model, conv_node(model, 2, {}), input);
   Layer& layer = model.layers[1];
-  layer.weights = {layer.weights.values, true, {0, 0}, {1, 1}};
-  for (size_t i = 0; i < 16; ++i) layer.weights.values.flat(i) = static_cast<int8_t>(i < 8 ? lower : upper);
+  set_filters(layer, std::array{lower, upper});
   // Only the exact sums give 0.
-  layer.stage = {.bias = {-8 * lower * cell, -8 * upper * cell},
-                 .multiplier = {1, 1},
-                 .shift = {0, 0},
-                 .negative_multiplier = {1, 1},
-                 .type = {},
-                 .table = {}};
-  Tensor output = make_tensor(layer.shape);
+  StandardStage stage = StandardStage::identity(2, {});
+  stage.bias = {int64_t{-8} * lower * cell, int64_t{-8} * upper * cell};
+  layer.stage = stage.steps();
+  layer.quantization = {NumberFormat{}, {1, 1}};
+  validate(model);
+  Tensor output(layer.shape, {});
   output.fill(1);
   prepare_pl(model, layer)({&input}, output);
-  CHECK(std::count(output.begin(), output.end(), 0) == 2);
+  CHECK(output.values() == std::vector<int64_t>{0, 0});
   CHECK(pl::compile(model).steps[0].start->registers[pl::kInputBlocks] == (upper == -128 ? 2 : 1));
 }
 

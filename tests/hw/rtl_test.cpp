@@ -24,9 +24,9 @@ void check_random_layers(uint64_t seeds) {
     INFO("seed " << seed);
     const auto [model, input] = random_window_layer(seed);
     const Tensor expected = reference::run_layer(model, 1, {&input});
-    Tensor actual = ~expected;
+    Tensor actual = unlike(expected);
     targets[seed % targets.size()].prepare(model, model.layers[1])({&input}, actual);
-    REQUIRE(identical(actual, expected));
+    REQUIRE(actual == expected);
   }
 }
 
@@ -42,13 +42,13 @@ void check_random_networks(uint64_t seeds) {
       continue;
     }
     const auto& [model, input] = made;
-    const Activations expected = reference::run(model, input);
+    const Activations expected = reference::run(model, list_of(input));
     std::vector<DeviceOutput> outputs{{input}};
-    for (int i = 1; i < model.size(); ++i) outputs.push_back({~expected[i]});
+    for (int i = 1; i < model.size(); ++i) outputs.push_back({unlike(expected[i])});
     targets[seed % targets.size()].deploy(model).run(outputs);
     for (int i = 1; i < model.size(); ++i) {
       INFO("seed " << seed << ", " << model.layers[i].name << " " << outputs[i].violation);
-      REQUIRE(identical(outputs[i].tensor, expected[i]));
+      REQUIRE(outputs[i].tensor == expected[i]);
       fused += outputs[i].cycles == 0 ? 1 : 0;
     }
   }
@@ -68,9 +68,9 @@ TEST_CASE("The core's output stage is exact over the whole width of each operand
     INFO("seed " << seed);
     Random random(seed);
     const Tensor input = random_tensor(random, {2, 4, 1}, {});
-    Model model = start_model(shape_of(input), {});
+    Model model = start_model(input.shape(), {});
     append_layer(random, model, conv_node(model, 100, {}), input);
-    OutputStage& stage = model.layers[1].stage;
+    StandardStage stage = StandardStage::match(model.layers[1].stage).value();
     const auto wide = [&](int bits) { return random.between(0, static_cast<int>((int64_t{1} << bits) - 1)); };
     const bool late = seed % 3 == 0;
     // Wrapping shows the low bits of any value, where saturation would hide them.
@@ -85,11 +85,12 @@ TEST_CASE("The core's output stage is exact over the whole width of each operand
       stage.negative_multiplier[c] = wide(late ? 24 : 31);
       stage.shift[c] = random.between(32, 62 - stage.negative_shift);
     }
+    model.layers[1].stage = stage.steps();
     validate(model);
     const Tensor expected = reference::run_layer(model, 1, {&input});
-    Tensor actual = ~expected;
+    Tensor actual = unlike(expected);
     core.prepare(model, model.layers[1])({&input}, actual);
-    REQUIRE(identical(actual, expected));
+    REQUIRE(actual == expected);
   }
 }
 

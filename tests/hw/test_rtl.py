@@ -9,6 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import goldvec
+import numpy as np
 import pytest
 from harness import BUILD, ROOT, ask, make_vectors, refusal, run, with_room
 
@@ -262,3 +263,37 @@ def test_all_that_follows_from_the_register_map_is_up_to_date(tmp_path):
 def test_the_core_and_the_kernel_have_the_same_sizes():
     parameters = re.findall(r"parameter int \w+ *= (\d+)", (CORE / "goldvec_accelerator.sv").read_text())
     assert f"#define GOLDVEC_SIZES {', '.join(parameters)}\n" in (ROOT / "hw/hls/config.hpp").read_text()
+
+
+SCALER = """
+module scaler (
+    input logic ap_clk, ap_rst_n, in_tvalid, in_tlast, out_tready,
+    input logic [23:0] in_tdata,
+    input logic signed [31:0] shift,
+    output logic in_tready, out_tvalid, out_tlast,
+    output logic [39:0] out_tdata
+);
+  assign {in_tready, out_tvalid, out_tlast} = {out_tready, in_tvalid, in_tlast};
+  for (genvar i = 0; i < 2; i++) assign out_tdata[20*i+:20] = 20'(32'($signed(in_tdata[12*i+:12])) * 300 >>> shift);
+endmodule
+"""
+
+
+def test_a_described_design_has_streams_of_any_width(tmp_path):
+    design = {"top": "scaler", "ops": ["conv"], "control": None, "pins": {"shift": "shift"}}
+    design["inputs"] = [{"port": "in", "send": [{"array": "input", "bits": 12}]}]
+    design["output"] = {"port": "out", "bits": 20}
+    (tmp_path / "scaler.sv").write_text(SCALER)
+    (tmp_path / "design.json").write_text(json.dumps(design))
+    causes = []
+    for rounding in ("floor", "half_up"):
+        builder = goldvec.ModelBuilder()
+        builder.input((3, 2, 1), "int12")
+        builder.conv([[[[300]]]], weights_format="int10", shift=3, rounding=rounding, format="int20")
+        inputs = np.int16([-2048, 2047, -1, 1, 3, -777]).reshape(3, 2, 1)
+        vectors = goldvec.generate(builder.build(), inputs, tmp_path / "vectors.h5")
+        causes.append(
+            goldvec.cosim(vectors, "rtl", rtl=goldvec.Rtl(interface=tmp_path / "design.json")).layers[0]["cause"]
+        )
+    assert causes[0] is None
+    assert "rounding:floor" in causes[1]

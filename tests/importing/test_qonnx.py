@@ -2,28 +2,8 @@ import goldvec
 import numpy as np
 import pytest
 from onnx_files import Graph, assert_export_gives_the_same, assert_same_layers, channels_last, named_layers
-from qonnx.core.modelwrapper import ModelWrapper
-from qonnx.core.onnx_exec import execute_onnx
-from qonnx.transformation.infer_shapes import InferShapes
+from qonnx_files import DOMAIN, execute, quant
 from real_inputs import cifar
-
-DOMAIN = "qonnx.custom_op.general"
-
-
-def execute(path, batch):
-    """Every tensor, for each input of the batch."""
-    model = ModelWrapper(str(path))
-    for node in model.graph.node:
-        node.domain = node.domain and DOMAIN
-    del model.graph.value_info[:]
-    model.graph.output[0].type.tensor_type.ClearField("shape")
-    model.set_tensor_shape(model.graph.input[0].name, list(batch.shape))
-    model = model.transform(InferShapes())
-    tensors = execute_onnx(model, {model.graph.input[0].name: batch}, return_full_exec_context=True)
-    return [
-        {name: value[index : index + 1] for name, value in tensors.items() if np.shape(value)[:1] == (len(batch),)}
-        for index in range(len(batch))
-    ]
 
 
 def test_resnet8_equals_the_executor_and_gets_178_right(data):
@@ -57,19 +37,6 @@ def test_the_jet_tagger_equals_the_executor(data, calibrated):
         np.testing.assert_array_equal((sums + last.bias) / 2**11, logits)
         theirs[last.source_tensor] = np.float32(np.round(logits / last.scales) * last.scales)
         assert_same_layers(model, ours, theirs)
-
-
-def quant(g, tensor, scale, bits, zero_point=0.0, signed=1, narrow=0, mode="ROUND"):
-    return g.Quant(
-        tensor,
-        np.float32(scale),
-        zero_point,
-        float(bits),
-        signed=signed,
-        narrow=narrow,
-        rounding_mode=mode,
-        domain=DOMAIN,
-    )
 
 
 def every_width(mode):

@@ -2,21 +2,9 @@ import goldvec
 import numpy as np
 import pytest
 from harness import ask, refusal, run
-from onnx_files import assert_export_gives_the_same, assert_same_layers, named_layers
+from onnx_files import assert_export_gives_the_same, named_layers
 from real_inputs import cifar, toy_cars, windows_of
-from tflite_files import Graph, reference_kernels
-
-SAME, VALID = 0, 1
-RELU, RELU_N1_TO_1, RELU6 = 1, 2, 3
-
-
-def assert_equals_litert(path, inputs, input_as=None):
-    model, theirs = goldvec.import_model(path), reference_kernels(path)
-    names = [layer.source_tensor for layer in named_layers(model)]
-    for x in inputs:
-        ours = model.run_all(x, input_as=input_as)
-        assert_same_layers(model, ours, theirs(ours["input"], names), lambda tensor: tensor)
-    return model
+from tflite_files import RELU, RELU6, RELU_N1_TO_1, SAME, VALID, Graph, assert_equals_litert, reference_kernels
 
 
 def test_ad01_equals_litert_on_every_clip(data):
@@ -201,7 +189,7 @@ def test_an_operator_that_only_moves_bytes_cannot_change_their_scale(tmp_path):
 def test_a_constants_zero_point_must_be_a_byte(tmp_path):
     g = Graph([1, 4])
     g.op("ADD", [0, g.tensor([4], 0.1, 2**40, data=np.int8([1, 2, 3, 4]))], options="Add")
-    assert "does not fit in a byte" in refusal("quantize", g.save(tmp_path / "odd.tflite"), "-o", tmp_path / "model.h5")
+    assert "does not fit in int8" in refusal("quantize", g.save(tmp_path / "odd.tflite"), "-o", tmp_path / "model.h5")
 
 
 def test_every_unsupported_operator_is_named(tmp_path):
@@ -209,3 +197,18 @@ def test_every_unsupported_operator_is_named(tmp_path):
     g.op("SIN", [g.op("RELU", [g.op("EXP", [g.op("EXP", [0])])])])
     message = refusal("quantize", g.save(tmp_path / "odd.tflite"), "-o", tmp_path / "model.h5")
     assert "3 nodes cannot be imported. EXP 't1', 't2': this operator is not supported. operator 66 't4'" in message
+
+
+@pytest.mark.parametrize("operator", ["RELU", "LEAKY_RELU", "MUL", "FULLY_CONNECTED"])
+def test_scales_are_divided_as_litert_divides_them(operator, tmp_path):
+    """Floats and doubles seldom give another 8-bit result, so this takes every 16-bit value."""
+    for seed in range(4):
+        g = Graph([1, 65536], np.int16, seed) if operator != "FULLY_CONNECTED" else Graph([1, 64], np.int16, seed)
+        inputs = np.arange(-32768, 32768, dtype=np.int16).reshape(-1, g.shape(0)[1])
+        if operator == "FULLY_CONNECTED":
+            g.op(operator, [0, *g.parameters(0, [200, 64], 0)], [1, 200], None, "FullyConnected")
+        elif operator == "MUL":
+            g.op(operator, [0, 0], grid=g.any_grid(0.15), options="Mul")
+        else:
+            g.op(operator, [0], **({"options": "LeakyRelu", "alpha": 0.7} if operator == "LEAKY_RELU" else {}))
+        assert_equals_litert(g.save(tmp_path / "wide.tflite"), inputs)

@@ -45,7 +45,7 @@ def test_every_layer_can_be_compared_explained_and_shrunk(imported, tmp_path):
     dump_of(vectors, tmp_path / "dump")
     assert ask("compare", vectors, tmp_path / "dump")["passed"]
     for layer in {layer.op: layer for layer in goldvec.Model.load(vectors).layers[1:]}.values():
-        good = np.load(tmp_path / f"dump/inputs_00000/{layer.name}.npy")
+        good = np.load(tmp_path / f"dump/inputs/{layer.name}.npy")[0]
         assert ask("explain", vectors, "--layer", layer.name, "--at", "1,0,0")["value"] == good[1, 0, 0]
         np.save(tmp_path / "bad.npy", good | 4)
         wrong = [vectors, tmp_path / "bad.npy", "--layer", layer.name, "--case", "inputs_00000"]

@@ -1,15 +1,13 @@
 #include "goldvec/sim/arithmetic/output_stage.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/tests/support/catch.hpp"
 #include "goldvec/tests/support/random_model.hpp"
 
 namespace goldvec::testing {
 namespace {
 
-OutputStage plain_stage(int shift) {
-  OutputStage stage;
-  stage.bias = {0};
-  stage.multiplier = stage.negative_multiplier = {1};
+StandardStage plain_stage(int shift) {
+  StandardStage stage = StandardStage::identity(1, {});
   stage.shift = {shift};
   return stage;
 }
@@ -41,19 +39,19 @@ TEST_CASE("Real values round as shifted integers do", "[sim]") {
 }
 
 TEST_CASE("Products that are rounded early give their runtimes' published values", "[sim]") {
-  OutputStage stage = plain_stage(32);
+  StandardStage stage = plain_stage(32);
   stage.multiplier = stage.negative_multiplier = {1 << 30};
   stage.product = Product::gemmlowp;
   stage.rounding = Rounding::half_away;
   for (const auto& [sum, byte] : {std::pair{1, 1}, {5, 2}, {10, 3}, {-2, -1}, {-6, -2}, {-10, -3}})
-    CHECK(apply_stage(stage, 0, sum) == byte);
+    CHECK(apply_stage(stage.steps(), 0, sum) == byte);
   // 585 times the float nearest to 1/90 is a little over 6.5, and as a float is 6.5.
   stage = plain_stage(30);
-  stage.multiplier = {11930465};
+  stage.multiplier = stage.negative_multiplier = {11930465};
   stage.rounding = Rounding::half_even;
-  CHECK(apply_stage(stage, 0, 585) == 7);
+  CHECK(apply_stage(stage.steps(), 0, 585) == 7);
   stage.product = Product::float32;
-  CHECK(apply_stage(stage, 0, 585) == 6);
+  CHECK(apply_stage(stage.steps(), 0, 585) == 6);
 }
 
 TEST_CASE("Overflow follows rounding", "[sim]") {
@@ -61,41 +59,45 @@ TEST_CASE("Overflow follows rounding", "[sim]") {
   const std::map<Overflow, std::array<int, 4>> expected{{Overflow::wrap, {-128, -56, -128, 56}},
                                                         {Overflow::saturate, {127, 127, -128, -128}},
                                                         {Overflow::symmetric, {127, 127, -127, -127}}};
-  OutputStage stage = plain_stage(1);
+  StandardStage stage = plain_stage(1);
   for (const auto& [rule, values] : expected) {
     stage.overflow = rule;
-    for (size_t i = 0; i < values.size(); ++i) CHECK(apply_stage(stage, 0, kHalves[i]) == values[i]);
+    for (size_t i = 0; i < values.size(); ++i) CHECK(apply_stage(stage.steps(), 0, kHalves[i]) == values[i]);
   }
 }
 
 TEST_CASE("The places of the activation and the bias matter", "[sim]") {
-  OutputStage stage = plain_stage(2);
+  StandardStage stage = plain_stage(2);
   stage.negative_multiplier = {26};
   stage.negative_shift = 8;
-  CHECK(apply_stage(stage, 0, -256) == -6);
-  CHECK(apply_stage(stage, 0, -768) == -19);
-  CHECK(apply_stage(stage, 0, -19) == 0);
+  CHECK(apply_stage(stage.steps(), 0, -256) == -6);
+  CHECK(apply_stage(stage.steps(), 0, -768) == -19);
+  CHECK(apply_stage(stage.steps(), 0, -19) == 0);
   stage.activation_place = Place::after;
-  CHECK(apply_stage(stage, 0, -19) == -1);
+  CHECK(apply_stage(stage.steps(), 0, -19) == -1);
   stage.bias = {8};
-  CHECK(apply_stage(stage, 0, 4) == 3);
+  CHECK(apply_stage(stage.steps(), 0, 4) == 3);
   stage.bias_place = Place::after;
-  CHECK(apply_stage(stage, 0, 4) == 9);
+  CHECK(apply_stage(stage.steps(), 0, 4) == 9);
 }
 
-TEST_CASE("An accumulator that can overflow is an error naming the layer", "[sim]") {
+TEST_CASE("Sums are as wide as the weights prove, and a stage that can pass 64 bits is an error", "[sim]") {
   Random random(1);
-  Model model = start_model({1, 1, 1}, {true, -128});
-  append_layer(random, model, conv_node(model, 1, {}), xt::zeros<int8_t>({1, 1, 1}));
-  model.layers[0] = start_model({1, 1, 70000}, {true, -128}).input();
+  const NumberFormat format{.zero_point = -128};
+  const Shape shape{1, 1, 70000};
+  Model model = start_model(shape, format);
+  append_layer(random, model, conv_node(model, 1, {}), random_tensor(random, shape, format));
   Layer& layer = model.layers[1];
-  layer.stage = plain_stage(20);
-  layer.quantization = {ByteType{}, {1}};
-  layer.weights = {xt::xtensor<int8_t, 4>({1, 1, 1, 70000}, 120), true, {0}, {1}};
-  validate(model);
-  layer.weights.values.fill(121);
-  CHECK(rejection([&] { validate(model); }) ==
-        "layer 000_conv: channel 0: the accumulator can reach 2159850000, which overflows 32 bits");
+  layer.stage = plain_stage(20).steps();
+  layer.quantization = {NumberFormat{}, {1}};
+  // 70,000 x 255 x 121 is just past 2^31.
+  for (const auto& [weight, bits] : {std::pair{120, 32}, {121, 33}}) {
+    set_filters(layer, std::array{weight});
+    validate(model);
+    CHECK(layer.proven.sum_bits == bits);
+  }
+  layer.stage.find<steps::Bias>()->values = {INT64_MAX - 2'000'000'000};
+  CHECK(mentions(rejection([&] { validate(model); }), "64 bits"));
 }
 
 }  // namespace goldvec::testing

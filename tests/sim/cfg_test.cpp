@@ -1,5 +1,5 @@
-#include "goldvec/sim/darknet/builtin.hpp"
-#include "goldvec/sim/darknet/weights_file.hpp"
+#include "goldvec/sim/import/darknet/builtin.hpp"
+#include "goldvec/sim/import/darknet/weights_file.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 #include "goldvec/tests/support/catch.hpp"
 #include "goldvec/tests/support/random_model.hpp"
@@ -70,16 +70,16 @@ TEST_CASE("The built-in networks have the published sizes", "[sim]") {
 
 TEST_CASE("Reorg is Darknet's permutation", "[sim]") {
   const Shape shape{2, 4, 4};
-  Tensor input = make_tensor(shape);
-  for_each_position(shape, [&](Position at) {
-    input(at.y, at.x, at.channel) = static_cast<int8_t>(at.x + 4 * at.y + 8 * at.channel);
-  });
+  Tensor input(shape, {});
+  for_each_position(shape, [&](Position at) { input.put(at, at.x + 4 * at.y + 8 * at.channel); });
   Random random(0);
   Model model = start_model(shape, {});
   append_layer(random, model, after_net("[reorg]\nstride=2").network.layers[1], input);
-  const Tensor output = reference::run(model, input)[1];
+  const Tensor output = reference::run(model, list_of(input))[1];
   std::vector<int> planar;
-  for_each_position({16, 1, 2}, [&](Position at) { planar.push_back(output(0, at.channel, at.y)); });
+  for_each_position({16, 1, 2}, [&](Position at) {
+    planar.push_back(static_cast<int>(output.at({0, at.channel, at.y})));
+  });
   CHECK(planar == std::vector{0, 2,  4,  6,  16, 18, 20, 22, 1, 3,  5,  7,  17, 19, 21, 23,
                               8, 10, 12, 14, 24, 26, 28, 30, 9, 11, 13, 15, 25, 27, 29, 31});
 }

@@ -1,9 +1,9 @@
 // The float network against Debian's libdarknet.
 
-#include "goldvec/sim/darknet/load.hpp"
 #include "goldvec/sim/float/run_float.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/import/darknet/load.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/random.hpp"
 #include "goldvec/tests/support/catch.hpp"
 
@@ -40,13 +40,13 @@ void require_agreement(const fs::path& cfg, const fs::path& picture_file) {
   const Network ours = darknet::load(source);
   const Image picture = read_image(picture_file);
   std::vector<FloatTensor> actual;
-  run_float(ours, fit_image(picture, ours.input().shape, Resize::letterbox), actual);
+  run_float(ours, list_of(fit_image(picture, ours.only_input().shape, Resize::letterbox)), actual);
 
   ::network* theirs = load_network(cfg.string().data(), source.weights_path().string().data(), 0);
   set_batch_network(theirs, 1);
-  const ::image input = darknet_fit(picture, ours.input().shape, Resize::letterbox);
+  const ::image input = darknet_fit(picture, ours.only_input().shape, Resize::letterbox);
   network_predict(theirs, input.data);
-  std::vector<FloatTensor> expected{from_planar(input.data, ours.input().shape)};
+  std::vector<FloatTensor> expected{from_planar(input.data, ours.only_input().shape)};
   free_image(input);
   for (int i = 1; i < ours.size(); ++i) {
     const FloatLayer& layer = ours.layers[i];

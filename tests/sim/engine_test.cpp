@@ -10,22 +10,22 @@ namespace {
 
 /// Forces each instruction set, with and without Winograd, and with and without the layers in between.
 void require_all_paths_match(const Model& model, const Tensor& input) {
-  const Activations expected = reference::run(model, input);
+  const Activations expected = reference::run(model, list_of(input));
   const std::vector<int> last_reader = model.last_readers();
-  std::vector<Accumulators> sums(model.size());
+  std::vector<Tensor> sums(model.size());
   for (int i = 1; i < model.size(); ++i)
     sums[i] = reference::accumulate(model, i, inputs_of(model.layers[i], expected));
   for (const engine::Path& path : engine::available_paths()) {
     for (const Winograd winograd : {Winograd::never, Winograd::always}) {
       const Engine engine(model, {std::string(path.name), winograd});
-      const Activations all = engine.run(input, Keep::all_layers);
-      const Activations outputs = engine.run(input, Keep::outputs);
+      const Activations all = engine.run(list_of(input), Keep::all_layers);
+      const Activations outputs = engine.run(list_of(input), Keep::outputs);
       for (int i = 1; i < model.size(); ++i) {
-        INFO(path.name << ", " << model.layers[i].name << ", " << engine.method(i));
-        REQUIRE(identical(all[i], expected[i]));
-        if (last_reader[i] == model.size()) REQUIRE(identical(outputs[i], expected[i]));
-        if (model.layers[i].op->accumulates())
-          REQUIRE(identical(engine.accumulate(i, inputs_of(model.layers[i], expected)), sums[i]));
+        INFO(path.name << ", " << model.layers[i].name << ", " << engine.layer(i).method());
+        REQUIRE(all[i] == expected[i]);
+        if (last_reader[i] == model.size()) REQUIRE(outputs[i] == expected[i]);
+        if (!model.layers[i].op->accumulates()) continue;
+        REQUIRE(engine.layer(i).run_sums(inputs_of(model.layers[i], expected)) == sums[i]);
       }
     }
   }
@@ -41,11 +41,25 @@ TEST_CASE("The engine equals the reference on random layers", "[engine]") {
   }
 }
 
+TEST_CASE("The engine equals the reference at any width", "[engine]") {
+  std::set<std::string> methods;
+  for (uint64_t seed = 0; seed < 600; ++seed) {
+    INFO("seed " << seed);
+    const RandomCase made = random_layer_of_any_width(seed);
+    require_all_paths_match(made.model, made.input);
+    methods.emplace(Engine(made.model).layer(1).method());
+  }
+  INFO(fmt::format("{}", fmt::join(methods, "; ")));
+  CHECK(methods.size() >= 5);
+}
+
 TEST_CASE("The engine equals the reference under other runtimes' products", "[engine]") {
   for (uint64_t seed = 0; seed < 400; ++seed) {
     INFO("seed " << seed);
     RandomCase made = random_window_layer(seed);
-    OutputStage& stage = made.model.layers[1].stage;
+    Layer& layer = made.model.layers[1];
+    if (!layer.op->accumulates()) continue;
+    StandardStage stage = StandardStage::match(layer.stage).value();
     Random random(seed);
     stage.product = random.pick(all_values<Product>());
     if (!random.one_in(3))
@@ -60,6 +74,7 @@ TEST_CASE("The engine equals the reference under other runtimes' products", "[en
       if (stage.product == Product::exact && stage.bias_place == Place::before)
         stage.bias_fraction.push_back(random.between(0, (1 << 24) - 1));
     }
+    layer.stage = stage.steps();
     validate(made.model);
     require_all_paths_match(made.model, made.input);
   }
@@ -82,10 +97,11 @@ TEST_CASE("A batch gives what its inputs give one at a time", "[engine]") {
   for (const int filters : {19, 4}) append_layer(random, model, conv_node(model, filters, {}), input);
   const size_t size = model.layers.back().shape.size();
   std::vector<int8_t> outputs(count * size);
-  BatchEngine(model).run(elements(all), std::array{outputs.data()});
+  BatchEngine(model).run(count, std::array{all.data()}, std::array{outputs.data()});
   for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
     std::copy_n(all.data() + i * shape.size(), shape.size(), input.data());
-    REQUIRE(std::equal(&outputs[i * size], &outputs[i * size] + size, reference::run(model, input).back().data()));
+    REQUIRE(
+        std::equal(&outputs[i * size], &outputs[i * size] + size, reference::run(model, list_of(input)).back().data()));
   }
 }
 
@@ -96,13 +112,13 @@ TEST_CASE("Winograd is exact on both sides of its bound", "[engine]") {
   INFO(channels << " channels of " << value);
   Random random(0);
   const Shape shape{5, 6, channels};
-  Tensor input = make_tensor(shape);
-  input.fill(static_cast<int8_t>(value));
+  Tensor input(shape, {});
+  input.fill(value);
   Model model = start_model(shape, {});
   append_layer(random, model, conv_node(model, 3, {{3, 1, 1, 1}, {3, 1, 1, 1}}), input);
-  model.layers[1].weights = {xt::full_like(model.layers[1].weights.values, -128), true, {0, 0, 0}, {1, 1, 1}};
+  set_filters(model.layers[1], std::array{-128, -128, -128});
   validate(model);
-  CHECK(Engine(model, {.winograd = Winograd::always}).method(1) ==
+  CHECK(Engine(model, {.winograd = Winograd::always}).layer(1).method() ==
         (channels == 227 ? "Winograd" : "Winograd, in chunks"));
   require_all_paths_match(model, input);
 }

@@ -1,11 +1,11 @@
 #include "goldvec/sim/quantize/quantize.hpp"
 
-#include "goldvec/sim/darknet/layers.hpp"
-#include "goldvec/sim/darknet/random_weights.hpp"
 #include "goldvec/sim/engine/engine.hpp"
 #include "goldvec/sim/float/run_float.hpp"
 #include "goldvec/sim/image/preprocess.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/import/darknet/layers.hpp"
+#include "goldvec/sim/import/darknet/random_weights.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/tests/support/catch.hpp"
 
 namespace goldvec::testing {
@@ -27,12 +27,11 @@ Network every_layer_network() {
 
 /// The worst layer's error against the float network, as a share of its signal.
 double worst_relative_error(const Network& network, const Arithmetic& arithmetic) {
-  const Samples pictures = Samples::generated(network.input().shape);
+  const Samples pictures = Samples::generated(network);
   const Model model = quantize(network, pictures, {arithmetic});
   std::vector<FloatTensor> expected;
-  run_float(network, pictures.load(0).values, expected);
-  const Activations actual =
-      Engine(model).run(quantize_input(expected[0], model.input().quantization), Keep::all_layers);
+  run_float(network, pictures.fitted(0, network), expected);
+  const Activations actual = Engine(model).run(list_of(quantize_input(expected[0], model)), Keep::all_layers);
   double worst = 0;
   for (int i = 0; i < model.size(); ++i) {
     const Quantization& quantization = model.layers[i].quantization;
@@ -41,8 +40,8 @@ double worst_relative_error(const Network& network, const Arithmetic& arithmetic
     for_each_position(model.layers[i].shape, [&](Position at) {
       const double real = expected[i](at.y, at.x, at.channel);
       signal += real * real;
-      noise +=
-          std::pow(real - quantization.centred(actual[i](at.y, at.x, at.channel)) * quantization.scales[at.channel], 2);
+      const auto steps = static_cast<double>(actual[i].at(at) - quantization.zero_point);
+      noise += std::pow(real - steps * quantization.scales[at.channel], 2);
     });
     worst = std::max(worst, std::sqrt(noise / signal));
   }
@@ -79,19 +78,20 @@ TEST_CASE("Every description of hardware gives a model close to the float networ
 
 TEST_CASE("The shift arithmetic has no multiplier but the leaky slope, and no zero point", "[sim]") {
   const Network network = every_layer_network();
-  for (const Layer& layer :
-       quantize(network, Samples::generated(network.input().shape), {find_row(kArithmetics, "shift")}).layers) {
+  for (const Layer& layer : quantize(network, Samples::generated(network), {find_row(kArithmetics, "shift")}).layers) {
     INFO(layer.name);
     CHECK(layer.quantization.zero_point == 0);
     const auto all = [](const auto& values, auto value) {
       return std::count(values.begin(), values.end(), value) == std::ssize(values);
     };
-    if (layer.op->accumulates()) CHECK(all(layer.stage.shift, layer.stage.shift[0]));
-    CHECK(all(layer.stage.multiplier, 1));
-    CHECK(all(layer.input_multipliers, 1));
-    CHECK(std::count(layer.weights.values.begin(), layer.weights.values.end(), -128) == 0);
-    if (layer.stage.activation == Activation::leaky)
-      CHECK((all(layer.stage.negative_multiplier, 205) && layer.stage.negative_shift == 11));
+    if (!layer.op->accumulates()) continue;
+    const StandardStage stage = StandardStage::match(layer.stage).value();
+    CHECK(all(stage.shift, stage.shift[0]));
+    CHECK(all(stage.multiplier, 1));
+    if (layer.is(ops::add)) CHECK(all(layer.get<InputMultipliers>().values, 1));
+    if (layer.is(ops::conv)) CHECK(weights_of(layer).values.range().low > -128);
+    if (stage.activation == Activation::leaky)
+      CHECK((all(stage.negative_multiplier, 205) && stage.negative_shift == 11));
   }
 }
 
@@ -100,17 +100,16 @@ TEST_CASE("Under dpu every tensor, filter bank and bias has one fix point", "[si
   const auto is_one_power_of_two = [](const std::vector<double>& values) {
     return values == std::vector(values.size(), std::ldexp(1, std::ilogb(values[0])));
   };
-  for (const Layer& layer :
-       quantize(network, Samples::generated(network.input().shape), {find_row(kArithmetics, "dpu")}).layers) {
+  for (const Layer& layer : quantize(network, Samples::generated(network), {find_row(kArithmetics, "dpu")}).layers) {
     INFO(layer.name);
     CHECK((layer.quantization.zero_point == 0 && is_one_power_of_two(layer.quantization.scales)));
     if (!layer.is(ops::conv)) continue;
-    const OutputStage& stage = layer.stage;
-    CHECK(is_one_power_of_two(layer.weights.scales));
+    const StandardStage stage = StandardStage::match(layer.stage).value();
+    CHECK(is_one_power_of_two(weights_of(layer).scales));
     CHECK(stage.multiplier == std::vector(stage.shift.size(), 1));
     const auto bits =
-        static_cast<uint32_t>(std::accumulate(stage.bias.begin(), stage.bias.end(), 1 << 30, std::bit_or{}));
-    for (const int32_t bias : stage.bias) CHECK(std::in_range<int8_t>(bias >> std::countr_zero(bits)));
+        static_cast<uint32_t>(std::accumulate(stage.bias.begin(), stage.bias.end(), int64_t{1} << 30, std::bit_or{}));
+    for (const int64_t bias : stage.bias) CHECK(std::in_range<int8_t>(bias >> std::countr_zero(bits)));
     if (stage.activation == Activation::leaky)
       CHECK(std::ldexp(stage.negative_multiplier[0], -stage.negative_shift) == 26.0 / 256);
   }

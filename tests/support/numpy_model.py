@@ -28,9 +28,22 @@ def read_model(path):
 
 
 def read_cases(path):
-    """For each case, its tensors by layer name."""
+    """For each case or event, its tensors by layer name."""
+    cases = {}
     with h5py.File(path) as file:
-        return {name: vars(members(case["tensors"])) for name, case in file["cases"].items()}
+        for name, group in file["cases"].items():
+            case = members(group)
+            tensors = vars(case.tensors)
+            if not hasattr(case, "events"):
+                cases[name] = tensors
+            for index in range(getattr(case, "events", 0)):
+                number = case.first_number + index * case.number_step
+                cases[f"{case.event_prefix}{number:05}"] = {layer: stack[index] for layer, stack in tensors.items()}
+    return cases
+
+
+def bits_of(owner):
+    return getattr(owner, "bits", 8)
 
 
 def round_shift(value, shift, rule):
@@ -46,11 +59,16 @@ def round_shift(value, shift, rule):
     return below + ((twice_rest > 0) & upward)
 
 
-def overflow(value, rule, signed):
-    lowest = -128 if signed else 0
+def overflow(value, rule, signed, bits=8, narrow=False):
+    lowest = -(2 ** (bits - 1)) if signed else 0
+    highest = lowest + 2**bits - 1
     if rule == "wrap":
-        return (value - lowest) % 256 + lowest
-    return value.clip(-127 if signed and rule == "symmetric" else lowest, lowest + 255)
+        return (value - lowest) % 2**bits + lowest
+    return value.clip(lowest + (signed and (narrow or rule == "symmetric")), highest - (narrow and not signed))
+
+
+def narrow_to(owner, value, rule):
+    return overflow(value, rule, owner.signed, bits_of(owner), getattr(owner, "narrow", False))
 
 
 def multiply(stage, total, multiplier, shift):
@@ -79,14 +97,55 @@ def scale(stage, total, rounding=round_shift):
     return np.where(value < 0, rounding(value * stage.negative_multiplier, stage.negative_shift, stage.rounding), value)
 
 
+def look_up(table, value):
+    return table[np.int64(value % len(table))].astype(value.dtype)
+
+
+def interpolate(table, value, fraction_bits):
+    index = np.int64((value >> fraction_bits) + len(table) // 2)
+    return (table[index] << fraction_bits) + (table[index + 1] - table[index]) * (value % 2**fraction_bits)
+
+
 def store(stage, value):
-    byte = overflow(value + stage.zero_point, stage.overflow, stage.signed)
-    return stage.table[byte % 256] if len(stage.table) else byte
+    value = narrow_to(stage, value + stage.zero_point, stage.overflow)
+    if fraction_bits := getattr(stage, "table_fraction_bits", 0):
+        return round_shift(interpolate(stage.table, value, fraction_bits), fraction_bits, "half_up")
+    return look_up(stage.table, value) if len(stage.table) else value
+
+
+def apply_step(name, step, value):
+    def times(multiplier, shift):
+        return round_shift(multiply(step, value, multiplier, shift), shift, step.rounding)
+
+    return {
+        "bias": lambda: value + step.bias,
+        "scale": lambda: np.where(
+            value < 0, times(step.negative_multiplier, step.negative_shift), times(step.multiplier, step.shift)
+        ),
+        "scale_float64": lambda: round_shift(np.int64(value * step.factors * 2), 1, "half_away").astype(object),
+        "round": lambda: round_shift(value, step.shift, step.rounding),
+        "leak": lambda: np.where(value < 0, times(step.multiplier, step.shift), value),
+        "offset": lambda: value + step.amount,
+        "narrow": lambda: narrow_to(step, value, step.overflow),
+        "table": lambda: look_up(step.table, value),
+        "interpolated_table": lambda: interpolate(step.table, value, step.fraction_bits),
+        "thresholds": lambda: (value[..., None] >= step.thresholds).sum(-1).astype(object),
+    }[name]()
+
+
+def finish(stage, total):
+    if not hasattr(stage, "steps"):
+        return store(stage, scale(stage, total))
+    for index, name in enumerate(stage.steps.split()):
+        total = apply_step(name, vars(stage)[str(index)], total)
+    return total
 
 
 def windows(layer, x, fill):
     """Indexed by row, column, kernel row, kernel column and channel."""
-    padded = np.pad(x, [layer.padding[:2], layer.padding[2:], (0, 0)], constant_values=fill)
+    top, bottom, left, right = layer.padding
+    padded = np.full(np.add(x.shape, (top + bottom, left + right, 0)), fill, x.dtype)
+    padded[top : top + x.shape[0], left : left + x.shape[1]] = x
     view = sliding_window_view(padded, layer.window, (0, 1))
     return view[:: layer.stride[0], :: layer.stride[1]].transpose(0, 1, 3, 4, 2)
 
@@ -101,14 +160,82 @@ def convolve(layer, centred, fill=0):
     return np.concatenate(sums, 2).astype(np.int64)
 
 
+def is_plain(layer):
+    """Whether int64 holds all its products. Any other layer is computed in Python's integers."""
+    widths = [getattr(layer, "weights_bits", 8), *map(bits_of, [layer, layer.stage, *layer.sources])]
+    return max(widths) <= 8 and not hasattr(layer, "accumulator") and not hasattr(layer.stage, "steps")
+
+
+def products(layer, centred):
+    """Indexed by row, column, output channel and term, in the accumulator's order."""
+    if layer.op == "add":
+        return np.stack([x * m for x, m in zip(centred, np.split(layer.input_multipliers, 2), strict=True)], 3)
+    cells = windows(layer, centred[0], 0)
+    if layer.op == "avgpool":
+        return np.moveaxis(cells, 4, 2).reshape(*layer.shape, -1)
+    weights = np.split(layer.weights - layer.weight_zero_points[:, None, None, None], layer.groups)
+    terms = np.concatenate(
+        [x[:, :, None] * w for x, w in zip(np.split(cells, layer.groups, 4), weights, strict=True)], 2
+    )
+    channels_first = hasattr(layer, "accumulator") and layer.accumulator.order == "chw"
+    return (np.moveaxis(terms, 5, 3) if channels_first else terms).reshape(*layer.shape, -1)
+
+
+def first_bias(stage):
+    if hasattr(stage, "steps"):
+        return vars(stage)["0"].bias if stage.steps.startswith("bias") else 0
+    return stage.bias * (stage.bias_place == "before")
+
+
+def add_in_register(register, terms, start):
+    def held(value):
+        return overflow(value, register.overflow, True, register.bits) if register.bits else value
+
+    total = held(start + 0 * terms[..., 0])
+    for term in np.moveaxis(round_shift(terms, register.product_shift, register.product_rounding), 3, 0):
+        total = held(total + held(term))
+    return total - start
+
+
 def accumulate(layer, inputs):
     centred = [x - source.zero_point for x, source in zip(inputs, layer.sources, strict=True)]
-    if layer.op == "conv":
-        return convolve(layer, centred[0])
-    if layer.op == "avgpool":
-        return windows(layer, centred[0], 0).sum((2, 3))
-    first, second = np.split(layer.input_multipliers, 2)
-    return centred[0] * first + centred[1] * second
+    if is_plain(layer):
+        return convolve(layer, centred[0]) if layer.op == "conv" else products(layer, centred).sum(3)
+    terms = products(layer, [x.astype(object) for x in centred])
+    if not hasattr(layer, "accumulator"):
+        return terms.sum(3)
+    return add_in_register(layer.accumulator, terms, first_bias(layer.stage) * layer.accumulator.starts_at_bias)
+
+
+def pair(layer, inputs):
+    combine = {"add": np.add, "subtract": np.subtract, "multiply": np.multiply}[layer.function]
+    centred = [x - source.zero_point for x, source in zip(inputs, layer.sources, strict=True)]
+    if layer.op == "pair_float32":
+        reals = [np.float32(x) * np.float32(own) for x, own in zip(centred, layer.constants, strict=True)]
+        steps = np.int64(np.rint(combine(*reals) / np.float32(layer.scales)))
+    else:
+        rule = "half_up" if layer.product == "exact" else "half_away"
+
+        def scaled(value, index):
+            multiplier, shift = layer.factors[2 * index : 2 * index + 2]
+            return round_shift(multiply(layer, value, multiplier, shift), shift, rule)
+
+        steps = scaled(combine(*(scaled(x << layer.gain_bits, index) for index, x in enumerate(centred))), 2)
+    return (steps + layer.zero_point).clip(layer.lowest, layer.highest)
+
+
+def softmax_int16(layer, x):
+    def curve(table, value):
+        return round_shift(interpolate(table, value.clip(-(2**15), 2**15 - 1), 7), 7, "half_up")
+
+    exponentials, reciprocals = np.split(layer.table, 2)
+    rule = SimpleNamespace(product="gemmlowp")
+    below = multiply(rule, x - x.max(2, keepdims=True), layer.input_multiplier, layer.input_shift)
+    powers = curve(exponentials, round_shift(below, layer.input_shift, "half_away") + 2**15 - 1)
+    total = powers.sum(2, keepdims=True)
+    width = np.int64(np.frexp(total)[1])
+    inverse = curve(reciprocals, round_shift(total << 17, width, "half_up") - 2**16 - 2**15)
+    return round_shift(powers * inverse, width - 1, "half_up").clip(0, 2**15 - 1)
 
 
 def mean(layer, x):
@@ -120,14 +247,14 @@ def mean(layer, x):
     terms = windows(layer, np.float32(x - layer.sources[0].zero_point) * scale, 0)
     total = sum(terms[:, :, row, column] for row, column in np.ndindex(*layer.window))
     level = total / np.float32(np.prod(layer.window) if counts_padding else cells) / np.float32(layer.scales)
-    return overflow(np.int64(np.rint(level + np.float32(layer.zero_point))), "saturate", layer.signed)
+    return narrow_to(layer, np.int64(np.rint(level + np.float32(layer.zero_point))), "saturate")
 
 
 def softmax(layer, x):
     powers = layer.constants[x.max(2, keepdims=True) - x]
     if layer.op == "softmax_float32":
-        shares = np.rint(powers * layer.constants[256] / np.float32(powers).cumsum(2)[..., -1:])
-        return overflow(np.int64(shares) + layer.zero_point, "saturate", layer.signed)
+        shares = np.rint(powers * layer.constants[-1] / np.float32(powers).cumsum(2)[..., -1:])
+        return narrow_to(layer, np.int64(shares) + layer.zero_point, "saturate")
 
     def times(a, b):
         return round_shift(a * b, 31, "half_up")
@@ -145,9 +272,11 @@ def softmax(layer, x):
 def compute(layer, inputs):
     x = inputs[0]
     if hasattr(layer, "stage"):
-        return store(layer.stage, scale(layer.stage, accumulate(layer, inputs)))
+        return np.int64(finish(layer.stage, accumulate(layer, inputs)))
     if layer.op == "maxpool":
-        return windows(layer, x, -128 if layer.signed else 0).max((2, 3))
+        return windows(layer, x, x.min()).max((2, 3))
+    if layer.op == "pad":
+        return windows(layer, x, layer.zero_point)[:, :, 0, 0]
     if layer.op == "route":
         return np.concatenate([np.split(each, layer.groups, 2)[layer.group] for each in inputs], 2)
     if layer.op == "upsample":
@@ -155,8 +284,12 @@ def compute(layer, inputs):
     if layer.op == "shuffle":
         return x.ravel()[layer.origins].reshape(layer.shape)
     if layer.op == "lookup":
-        rows = layer.table.reshape(-1, 256)
-        return rows[inputs[1] % 256 if len(inputs) == 2 else np.arange(len(rows)), x % 256]
+        rows = layer.table.reshape(-1, 2 ** max(8, bits_of(layer.sources[0])))
+        return rows[inputs[1] % len(rows) if len(inputs) == 2 else np.arange(len(rows)), x % rows.shape[1]]
+    if layer.op.startswith("pair"):
+        return pair(layer, inputs)
+    if layer.op == "softmax_int16":
+        return softmax_int16(layer, x)
     if layer.op.startswith(("mean", "softmax")):
         return (mean if layer.op.startswith("mean") else softmax)(layer, x)
     assert layer.op == "reorg"

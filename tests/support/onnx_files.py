@@ -93,7 +93,7 @@ def assert_same_layers(model, ours, theirs, layout=channels_last):
     for layer in named_layers(model):
         expected = layout(theirs[layer.source_tensor]).reshape(layer.shape)
         actual = layer.dequantize(ours[layer.name]) if expected.dtype.kind == "f" else ours[layer.name]
-        assert actual.dtype == expected.dtype
+        assert actual.dtype == expected.dtype or layer.bits > 16
         np.testing.assert_array_equal(actual, expected, f"{layer.name}, from {layer.source_tensor}")
 
 

@@ -1,9 +1,14 @@
 """Builds TFLite files with LiteRT's schema, and runs them on its reference kernels."""
 
 import flatbuffers
+import goldvec
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from onnx_files import assert_same_layers, named_layers
+
+SAME, VALID = 0, 1
+RELU, RELU_N1_TO_1, RELU6 = 1, 2, 3
 
 
 class Graph:
@@ -16,6 +21,8 @@ class Graph:
         self.tensor(shape, *self.any_grid(0.03))
 
     def any_grid(self, scale):
+        if self.dtype == np.int16:
+            return scale * self.random.uniform(0.6, 1.5) / 200, 0
         return scale * self.random.uniform(0.6, 1.5), self.random.integers(-40, 40) + 128 * (self.dtype == np.uint8)
 
     def grid(self, index):
@@ -44,7 +51,7 @@ class Graph:
     def integers(self, values):
         return self.tensor(np.shape(values), data=np.int32(values))
 
-    def parameters(self, x, shape, axis, per_channel=True):
+    def parameters(self, x, shape, axis, per_channel=True, bias_type=np.int32):
         """Weights and biases."""
         scales = (
             self.random.uniform(0.5, 1.5, shape[axis] if per_channel else 1)
@@ -58,8 +65,8 @@ class Graph:
             )
         lift = 128 * (self.dtype == np.uint8)
         return (
-            self.tensor(shape, scales, lift, axis, (weights + lift).astype(self.dtype)),
-            self.tensor(biases.shape, np.float32(scales) * self.grid(x)[0], data=np.int32(biases)),
+            self.tensor(shape, scales, lift, axis, (weights + lift).astype(np.uint8 if lift else np.int8)),
+            self.tensor(biases.shape, np.float32(scales) * self.grid(x)[0], data=bias_type(biases)),
         )
 
     def op(self, name, inputs, shape=None, grid=None, options=None, **fields):
@@ -96,3 +103,12 @@ def reference_kernels(path):
         return {name: interpreter.get_tensor(indices[name]) for name in names}
 
     return run
+
+
+def assert_equals_litert(path, inputs, input_as=None):
+    model, theirs = goldvec.import_model(path), reference_kernels(path)
+    names = [layer.source_tensor for layer in named_layers(model)]
+    for x in inputs:
+        ours = model.run_all(x, input_as=input_as)
+        assert_same_layers(model, ours, theirs(ours["input"], names), lambda tensor: tensor)
+    return model

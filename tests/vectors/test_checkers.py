@@ -1,8 +1,10 @@
 """The two checkers, through their worked examples. The second is run as docs/walkthrough.md tells it."""
 
+import json
 import re
 import subprocess
 
+import goldvec
 import numpy as np
 import pytest
 from dense_vectors import dense_vectors
@@ -153,7 +155,7 @@ def test_the_systemverilog_checker_compares_every_bit_or_refuses(tmp_path, bits)
     sums = "accumulators/000_conv.hex"
     if bits == 32:
         assert "PASS" in verdict(sums, made.sums[0])
-        assert "7 sums differ" in verdict(sums, made.sums[0] ^ 2**31)
+        assert "7 values differ" in verdict(sums, made.sums[0] ^ 2**31)
         return
     assert "BUS_BITS" in verdict(sums, made.sums[0])
     if bits == 8:
@@ -163,3 +165,80 @@ def test_the_systemverilog_checker_compares_every_bit_or_refuses(tmp_path, bits)
         before = expected.read_bytes()
         assert "overwrite" in verdict("000_conv.hex", made.outputs[0] ^ 1, f"+dump={expected}")
         assert expected.read_bytes() == before
+
+
+def wide_export(folder, bits, *options):
+    """Two events of five values, which take the top bit and the lowest, and their file's entry in the manifest."""
+    builder = goldvec.ModelBuilder()
+    builder.input(5, f"int{bits}")
+    builder.maxpool(1)
+    model, top = builder.build(), 2 ** (bits - 1)
+    values = np.array([[-top, top - 1, -1, 0, 1], [1, 0, top - 2, -2, 1 - top]], model.layers[0].dtype)
+    goldvec.generate(model, values, folder / "wide.h5")
+    run("export", folder / "wide.h5", "--layout", "hwc:3", *options, "-o", folder / "e")
+    entry = json.loads((folder / "e/manifest.json").read_text())["files"][-1]
+    lanes = entry["word_bits"] // entry["lane_bits"]
+    return [[*row, *[0] * (-(-6 // lanes) * lanes - 5)] for row in values.tolist()], entry
+
+
+WIDE_CPP_BENCH = """
+#include "goldvec_checker.hpp"
+int main(int, char** argv) {
+  const auto number = [&](int i) { return std::stoul(argv[i]); };
+  goldvec::checker::Checker checker(argv[1], {5, 1, 1, 1, 3, 2}, {number(2), number(3), number(4)});
+  for (int64_t value = 0; std::cin >> value;) checker.check(value);
+  return checker.finish();
+}
+"""
+
+
+def test_the_cpp_checker_compares_every_bit_of_any_width(tmp_path):
+    subprocess.run(["g++", f"-I{CHECKERS}", "-xc++", "-"], input=WIDE_CPP_BENCH, text=True, cwd=tmp_path, check=True)
+
+    def verdict(entry, rows, **changes):
+        widths = [(entry | changes)[key] for key in ("bits", "lane_bits", "word_bits")]
+        stream = " ".join(str(value) for row in rows for value in row)
+        result = run(tmp_path / "e" / entry["path"], *widths, program=tmp_path / "a.out", input=stream, status=None)
+        assert (result.returncode == 0) == ("PASS" in result.stdout)
+        return result.stdout + result.stderr
+
+    for bits, lanes, bus in (
+        (4, "tight", 16),
+        (12, "tight", 32),
+        (12, "padded", 64),
+        (35, "tight", 72),
+        (64, "padded", 8),
+    ):
+        rows, entry = wide_export(tmp_path, bits, "--format", "bin", "--lanes", lanes, "--bus-bits", bus)
+        assert "PASS" in verdict(entry, rows)
+        assert "width" in verdict(entry, rows, bits=bits - 1)
+        rows[1][5] = 7
+        assert "PASS" in verdict(entry, rows)
+        rows[1][2] ^= 1
+        assert "event 1, channel 2" in verdict(entry, rows)
+
+
+WIDE_SV_BENCH = """
+module bench;
+  logic clk = 0, valid = 0, done = 0;
+  logic [25:0] data, words[6];
+  string expected_path = "e/input/000_maxpool.hex", dump_path = "";
+  int next = 0;
+  goldvec_checker #(.BUS_BITS(26), .ELEMENT_BITS(12), .CHANNELS(5), .PIXELS(1), .TILE_CHANNELS(3), .EVENTS(2)) check (.*);
+  initial $readmemh("given.hex", words);
+  initial forever #1 clk = !clk;
+  always @(posedge clk) {valid, done, data, next} <= {next < 6, next > 7, words[next % 6], next + 32'd1};
+endmodule
+"""
+
+
+def test_the_systemverilog_checker_takes_tight_lanes_and_events(tmp_path):
+    _, entry = wide_export(tmp_path, 12, "--format", "hex", "--lanes", "tight", "--bus-bits", 26)
+    words = np.array([int(word, 16) for word in (tmp_path / "e" / entry["path"]).read_text().split()])
+    (tmp_path / "bench.sv").write_text(WIDE_SV_BENCH)
+    sources = ["--top", "bench", CHECKERS / "goldvec_checker.sv", "bench.sv"]
+    run("--binary", "-Wno-fatal", *sources, program="verilator", cwd=tmp_path, env=WITHOUT_PRELOAD)
+    # The last word's lower lane is data, and its upper one is padding.
+    for bit, verdict in (11, "1 values differ"), (0, "1 values differ"), (12, "PASS"):
+        np.savetxt(tmp_path / "given.hex", words ^ (np.arange(6) == 5) << bit, "%07x")
+        assert verdict in run("-c", "ulimit -c 0; obj_dir/Vbench", program="sh", cwd=tmp_path, status=None).stdout

@@ -85,7 +85,7 @@ def compress_with_lzf(file):
             lambda file: file["model/layers/000_conv/stage"].attrs.create("rounding", "floor"),
             "do not match their digest",
         ),
-        (lambda file: file.attrs.create("goldvec_format", 2), "has format 2"),
+        (lambda file: file.attrs.create("goldvec_format", 3), "has format 3"),
         (lambda file: file.attrs.pop("goldvec_format"), "not a goldvec file"),
         (lambda file: file["cases/shapes00/tensors"].pop("004_conv"), "004_conv is missing"),
         (lambda file: file["cases/shapes00"].attrs.create("model_digest", "0"), "made with another model"),

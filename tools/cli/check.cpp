@@ -64,7 +64,7 @@ void add_dump_options(CLI::App& parser, DumpOptions& options) {
       ->allow_extra_args(false)
       ->type_name(fmt::format("{}", fmt::join(names(ReadAs{}), "|")));
   parser.add_flag("--partial", options.partial, "Do not fail for layers and cases that the dump lacks");
-  add_stream_options(parser, options.layout, options.bus_bits, options.byte_order);
+  add_stream_options(parser, options.layout, options.bus_bits, options.byte_order, options.lanes);
 }
 
 }  // namespace
@@ -169,9 +169,11 @@ Action define_probe(CLI::App& parser) {
     fs::path vectors;
     fs::path dump;
     fs::path output;
+    int bits = 8;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("-o,--output", o->output, "First: write the probe vectors here");
+  parser.add_option("--bits", o->bits, "The width of the inputs and outputs that are written (8)");
   parser.add_option("vectors", o->vectors, "Then: those vectors");
   parser.add_option("dump", o->dump, "and the device's answers to them");
   add_dump_options(parser, *o);
@@ -182,7 +184,7 @@ Action define_probe(CLI::App& parser) {
       const ProbeResult result = read_probe(VectorFile(o->vectors), o->dump, *o);
       return Outcome{result.rendering, result.passed};
     }
-    write_probe(o->output);
+    write_probe(o->output, o->bits);
     return Outcome{{fmt::format("Export {0}, run its two layers on the device, then: goldvec probe {0} DUMP\n",
                                 o->output.string()),
                     {{"cases", 1}, {"layers", 2}}}};

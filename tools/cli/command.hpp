@@ -60,7 +60,7 @@ inline constexpr std::array kCommands{
             "vectors.h5 out.hex --layer 002_conv --layout hwc", define_compare},
     Command{"coverage", "Show which corners the vectors reach and which faults they would catch",
             "vectors.h5 --reasons", define_coverage},
-    Command{"explain", "Follow one output element from its products to its byte",
+    Command{"explain", "Follow one output element from its products to its value",
             "vectors.h5 --layer 002_conv --at 3,10,12", define_explain},
     Command{"shrink", "Cut a failing layer down to a small vector file",
             "vectors.h5 out.hex --layer 002_conv -o small.h5", define_shrink},
@@ -110,7 +110,8 @@ inline CLI::Option* add_layer_option(CLI::App& parser, std::string& layer) {
   return parser.add_option("--layer", layer, "One layer, by name or number");
 }
 
-void add_stream_options(CLI::App& parser, auto& layout, std::optional<int>& bus_bits, auto& byte_order) {
+void add_stream_options(CLI::App& parser, auto& layout, std::optional<int>& bus_bits, auto& byte_order,
+                        std::optional<Lanes>& lanes) {
   const auto assign = [&layout](const std::string& text) {
     layout = located("--layout", [&] { return Layout::parse(text); });
   };
@@ -119,6 +120,8 @@ void add_stream_options(CLI::App& parser, auto& layout, std::optional<int>& bus_
   parser.add_option("--bus-bits", bus_bits, "The width of a word");
   add_choice<ByteOrder>(parser, "--byte-order", byte_order,
                         "little puts a word's first element in its lowest bits (little)");
+  add_choice<Lanes>(parser, "--lanes", lanes,
+                    "tight gives each value its own bits, and padded 8, 16, 32 or 64 (padded)");
 }
 
 inline void add_input_as_option(CLI::App& parser, std::optional<InputAs>& meaning) {

@@ -4,8 +4,8 @@
 #include "goldvec/golden/coverage/coverage.hpp"
 #include "goldvec/golden/report/coverage_report.hpp"
 #include "goldvec/sim/export/onnx.hpp"
-#include "goldvec/vectors/exchange/export.hpp"
 #include "goldvec/vectors/inputs/inputs.hpp"
+#include "goldvec/vectors/manifest/export.hpp"
 
 namespace goldvec::cli {
 
@@ -22,7 +22,7 @@ Action define_generate(CLI::App& parser) {
   add_input_as_option(parser, o->input_as);
   parser.add_option("-o,--output", o->output, "The vector file to write")->required();
   add_choice<EngineKind>(parser, "--engine", o->engine, "Both give the same bits (fast)");
-  parser.add_flag("--accumulators", o->accumulators, "Also store the 32-bit sums");
+  parser.add_flag("--accumulators", o->accumulators, "Also store the sums");
   parser.add_flag("--directed", o->directed,
                   "Add per-layer inputs that reach the corners and faults that the pictures miss");
   add_decode_options(parser, o->decode);
@@ -30,15 +30,14 @@ Action define_generate(CLI::App& parser) {
   return [o] {
     const VectorFile file(o->model);
     const Model& model = file.model();
-    const Generated generated =
-        generate(model, read_inputs(o->inputs, InputSpec::of(model, o->input_as)), *o, o->output);
+    const Generated generated = generate(model, read_inputs(o->inputs, input_specs(model, o->input_as)), *o, o->output);
     const auto cases = static_cast<int64_t>(generated.cases);
-    return Outcome{
-        {fmt::format("{}: {}, {}\n", o->output.string(), counted(cases, "case"), counted(model.size() - 1, "layer")),
-         {{"cases", cases},
-          {"layers", model.size() - 1},
-          {"random_weights", model.has_random_weights()},
-          {"notes", generated.notes}}}};
+    return Outcome{{fmt::format("{}: {}, {}\n", o->output.string(), counted(cases, "case"),
+                                counted(model.size() - model.input_count(), "layer")),
+                    {{"cases", cases},
+                     {"layers", model.size() - model.input_count()},
+                     {"random_weights", model.has_random_weights()},
+                     {"notes", generated.notes}}}};
   };
 }
 
@@ -54,9 +53,9 @@ Action define_export(CLI::App& parser) {
   add_row(
       parser, "--format", kFormats, [&format = o->format](const Format* row) { format = row; },
       "The files' format (npy)");
-  add_stream_options(parser, o->layout, o->bus.bits, o->bus.order);
+  add_stream_options(parser, o->layout, o->bus.bits, o->bus.order, o->bus.lanes);
   add_layer_option(parser, o->layer);
-  parser.add_option("--case", o->case_name, "Only this case");
+  parser.add_option("--case", o->case_name, "Only this case, stack or event");
   return [o] {
     if (extension_of(o->output) == "onnx") {
       save_onnx(o->output, VectorFile(o->vectors).model());

@@ -4,6 +4,7 @@
 #include "goldvec/golden/evaluate/evaluate.hpp"
 #include "goldvec/golden/generate/make_model.hpp"
 #include "goldvec/golden/report/accuracy_report.hpp"
+#include "goldvec/sim/quantize/widths.hpp"
 #include "goldvec/vectors/inputs/inputs.hpp"
 
 namespace goldvec::cli {
@@ -26,7 +27,7 @@ void add_arithmetic_options(CLI::App& parser, Arithmetic& arithmetic) {
       "The starting point for the options below (scaled, or a quantized file's own)");
   add_choice<Rounding>(parser, "--rounding", arithmetic.rounding, "Or an ap_fixed or AI Engine mode's name (half_up)",
                        parse_rounding);
-  add_choice<Overflow>(parser, "--overflow", arithmetic.overflow, "What happens past the ends of a byte (saturate)");
+  add_choice<Overflow>(parser, "--overflow", arithmetic.overflow, "What happens past the ends of an output (saturate)");
   add_choice<Place>(parser, "--bias", arithmetic.bias_place, "The bias's place relative to the shift (before)");
   add_choice<Place>(parser, "--activation", arithmetic.activation_place,
                     "The place of ReLU and leaky ReLU (that of the bias)");
@@ -36,6 +37,24 @@ void add_arithmetic_options(CLI::App& parser, Arithmetic& arithmetic) {
   add_choice<Granularity>(parser, "--shifts", arithmetic.shifts, "One shift per what (layer)");
   add_choice<Symmetry>(parser, "--ranges", arithmetic.activations,
                        "Symmetric activations have no zero point (scaled: asymmetric)");
+  parser.option_defaults()->group("Options");
+}
+
+void add_width_options(CLI::App& parser, QuantizeOptions& options) {
+  parser.option_defaults()->group("Widths: N for every layer, or LAYER=N");
+  const auto add_by_layer = [&](const char* flag, std::vector<std::string>& entries, const char* help) {
+    parser.add_option(flag, entries, help)->delimiter(',');
+  };
+  add_by_layer("--weight-bits", options.weight_bits, "2 to 16 (8)");
+  add_by_layer("--activation-bits", options.activation_bits, "2 to 16, for inputs and layers' outputs (8)");
+  add_by_layer("--accumulator-bits", options.accumulator_bits, "2 to 64 (as many as the weights need)");
+  add_by_layer("--product-shift", options.product_shift, "The low bits that each product loses before the sum (0)");
+  parser.option_defaults()->group("A narrow accumulator");
+  add_choice<Overflow>(parser, "--accumulator-overflow", options.accumulator_overflow, "After each addition (wrap)");
+  add_choice<AxisOrder>(parser, "--accumulator-order", options.accumulator_order,
+                        "Of the products, which matters if the sum saturates (hwc)");
+  add_choice<Rounding>(parser, "--product-rounding", options.product_rounding, "Of each product's shift (floor)",
+                       parse_rounding);
   parser.option_defaults()->group("Options");
 }
 
@@ -56,7 +75,8 @@ void add_import_options(CLI::App& parser, NetworkSource& source) {
 
 void add_recipe_options(CLI::App& parser, Recipe& recipe) {
   parser
-      .add_option("network", recipe.source.network, "A Darknet .cfg, .onnx or .tflite file, or yolov2 or yolov2-tiny")
+      .add_option("network", recipe.source.network,
+                  "A Darknet .cfg, .onnx or .tflite file; a manifest of your own integers; or yolov2 or yolov2-tiny")
       ->required();
   add_weights_options(parser, recipe.source);
   parser.add_option("--names", recipe.source.names, "Class names, one a line (the .names file beside the network)");
@@ -67,7 +87,7 @@ void add_recipe_options(CLI::App& parser, Recipe& recipe) {
   add_choice<Resize>(parser, "--resize", recipe.source.resize,
                      "How pictures are fitted to the input (letterbox; stretch for an imported classifier)");
   add_choice<Method>(parser, "--method", recipe.method, "ranges only rounds the weights, which is quicker (fitted)");
-  parser.add_option("--weight-bits", recipe.weight_bits, "4 to 8: N for every layer, or LAYER=N")->delimiter(',');
+  add_width_options(parser, recipe);
   add_import_options(parser, recipe.source);
   add_arithmetic_options(parser, recipe.arithmetic);
 }
@@ -135,7 +155,7 @@ Action define_analyze(CLI::App& parser) {
     const VectorFile file(o->model);
     const Network network = load_like(file.model(), o->source);
     return Outcome{render_analysis(
-        analyze(network, file.model(), read_inputs(o->pictures, InputSpec::of(file.model(), o->input_as))))};
+        analyze(network, file.model(), read_inputs(o->pictures, input_specs(file.model(), o->input_as))))};
   };
 }
 
@@ -154,8 +174,9 @@ Action define_shortcuts(CLI::App& parser) {
   return [o] {
     const Dataset dataset = Dataset::read(o->dataset);
     const Network network = load_float_network(o->source);
-    return Outcome{render_shortcuts(price_shortcuts(
-        network, read_inputs(o->calibration, InputSpec::of(network, o->input_as)), *o, dataset, o->four_bit_layers))};
+    return Outcome{render_shortcuts(
+        price_shortcuts(network, read_inputs(o->calibration, calibration_specs(network, *o, o->input_as)), *o, dataset,
+                        o->four_bit_layers))};
   };
 }
 

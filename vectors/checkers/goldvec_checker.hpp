@@ -6,12 +6,14 @@
 //   return checker.finish();
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <fstream>
 #include <iostream>
 #include <iterator>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace goldvec {
@@ -23,48 +25,62 @@ inline std::vector<int8_t> read_bytes(const std::string& path) {
   return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};
 }
 
-/// From the manifest: the layer's channels, rows and columns, and the file's `tile`. With it, a mismatch is reported
-/// by channel, row and column, and a layout's padding is not compared.
+/// From the manifest: the layer's channels, rows and columns, and the file's `tile` and any `events`. With it, a
+/// mismatch is reported by channel, row and column, and a layout's padding is not compared.
 struct Geometry {
   size_t channels;
   size_t rows;
   size_t columns;
   size_t tile_pixels;
   size_t tile_channels;
+  size_t events = 1;
 };
 
-/// The bytes of one element of the file.
+/// From the manifest: the file's `bits`, `lane_bits` and `word_bits`.
+struct Width {
+  size_t bits;
+  size_t lane_bits;
+  size_t word_bits;
+};
+
+/// The widths of an 8-bit model, by the bytes of one element.
 enum class Holds { outputs = 1, sums = 4 };
 
 class Checker {
  public:
-  explicit Checker(const std::string& path, Geometry geometry = {}, Holds holds = Holds::outputs)
-      : path_(path), expected_(read_bytes(path)), geometry_(geometry), element_bytes_(static_cast<size_t>(holds)) {}
+  Checker(const std::string& path, Geometry geometry, Width width)
+      : path_(path), expected_(read_bytes(path)), geometry_(geometry), width_(width) {}
 
-  /// The next element. A stream may be signed or unsigned, but not both. No wider value or fraction is cut to fit.
-  void check(double value) {
-    const size_t slot = received_++;
-    if (slot >= slots() || is_padding(slot)) return;
-    const auto half_range = static_cast<double>(int64_t{1} << (8 * element_bytes_ - 1));
-    const int32_t expected = expected_at(slot);
-    ++compared_;
-    if (value == expected) {
-      seen_signed_ = seen_signed_ || expected < 0;
-    } else if (expected < 0 && value == expected + 2 * half_range) {
-      seen_unsigned_ = true;
-    } else if (mismatches_++ < 10) {
-      std::cerr << path_ << ": " << place_of(slot) << ": expected " << expected << ", got " << text_of(value) << "\n";
-    }
+  explicit Checker(const std::string& path, Geometry geometry = {}, Holds holds = Holds::outputs)
+      : Checker(path, geometry, width_of(holds)) {}
+
+  /// The next element. A stream may be signed or unsigned, but not both. No wider value is cut to fit.
+  template <class Integer, typename std::enable_if<std::is_integral<Integer>::value, int>::type = 0>
+  void check(Integer value) {
+    const bool is_negative = std::is_signed<Integer>::value && static_cast<int64_t>(value) < 0;
+    check_next({true, is_negative, static_cast<uint64_t>(value), static_cast<double>(value)});
   }
 
-  /// The next `bytes` bytes of a bus word, lowest first.
+  /// The same for a real number, or for a type such as ap_fixed. A fraction is wrong. So is a value past 53 bits,
+  /// which may have lost some on its way: pass that as an integer.
+  void check(double value) {
+    const bool is_exact = std::abs(value) < std::ldexp(1.0, 53) && value == std::floor(value);
+    if (is_exact) return check(static_cast<int64_t>(value));
+    check_next({false, false, 0, value});
+  }
+
+  /// The next `count` lanes of a bus word, lowest first.
+  void check_lanes(uint64_t word, size_t count) {
+    has_odd_word_ = has_odd_word_ || !has_sound_width() || count == 0 || count * width_.lane_bits > 64;
+    for (size_t lane = 0; lane < count && !has_odd_word_; ++lane)
+      check(signed_value(word >> (lane * width_.lane_bits), width_.lane_bits));
+  }
+
+  /// The same for the next `bytes` bytes, which must be whole lanes.
   void check_word(uint64_t word, int bytes) {
-    const auto size = static_cast<size_t>(bytes);
-    if (size == 0 || size > sizeof word || size % element_bytes_ != 0) {
-      has_odd_word_ = true;
-      return;
-    }
-    for (size_t i = 0; i < size; i += element_bytes_) check(lowest_element(word >> (8 * i)));
+    const size_t bits = 8 * static_cast<size_t>(bytes);
+    const bool has_whole_lanes = has_sound_width() && bits % width_.lane_bits == 0;
+    check_lanes(word, has_whole_lanes ? bits / width_.lane_bits : 0);
   }
 
   /// Prints the verdict and returns what `main` should: 0 only if there was data, all of it came, and all was right.
@@ -84,8 +100,50 @@ class Checker {
     size_t channel;
   };
 
+  struct Given {
+    bool is_whole;
+    bool is_negative;
+    uint64_t bits;  ///< in two's complement
+    double real;
+
+    std::string text() const {
+      if (!is_whole) return std::to_string(real);
+      return is_negative ? std::to_string(static_cast<int64_t>(bits)) : std::to_string(bits);
+    }
+  };
+
+  static Width width_of(Holds holds) {
+    const size_t bits = 8 * static_cast<size_t>(holds);
+    return {bits, bits, bits};
+  }
+
+  static uint64_t low_bits(uint64_t word, size_t count) {
+    return count < 64 ? word & ((uint64_t{1} << count) - 1) : word;
+  }
+
+  static int64_t signed_value(uint64_t word, size_t bits) {
+    const uint64_t sign = uint64_t{1} << (bits - 1);
+    return static_cast<int64_t>((low_bits(word, bits) ^ sign) - sign);
+  }
+
+  void check_next(const Given& given) {
+    const size_t slot = received_++;
+    if (slot >= slots() || is_padding(slot)) return;
+    const int64_t expected = signed_value(lane_at(slot), width_.bits);
+    const auto pattern = static_cast<uint64_t>(expected);
+    ++compared_;
+    if (given.is_whole && given.is_negative == (expected < 0) && given.bits == pattern) {
+      seen_signed_ = seen_signed_ || expected < 0;
+    } else if (given.is_whole && !given.is_negative && given.bits == low_bits(pattern, width_.bits)) {
+      seen_unsigned_ = true;
+    } else if (mismatches_++ < 10) {
+      std::cerr << path_ << ": " << place_of(slot) << ": expected " << expected << ", got " << given.text() << "\n";
+    }
+  }
+
   std::string why_failed() const {
     if (expected_.empty()) return "it is missing or empty";
+    if (!has_sound_width() || !values_fit()) return "it does not fit the width; take that from the manifest";
     if (has_odd_word_) return "check_word takes whole elements, and at most 8 bytes at a time";
     if (received_ != slots()) return "received " + counted(received_) + ", expected " + std::to_string(slots());
     if (!geometry_fits()) return "it does not fit the geometry; take that from the manifest";
@@ -94,30 +152,48 @@ class Checker {
     return "";
   }
 
-  std::string counted(size_t count) const { return std::to_string(count) + (element_bytes_ == 1 ? " bytes" : " sums"); }
+  std::string noun() const { return width_.bits == 8 ? "byte" : "value"; }
+  std::string counted(size_t count) const { return std::to_string(count) + " " + noun() + "s"; }
 
-  static std::string text_of(double value) {
-    const bool is_whole = std::abs(value) < 1e18 && value == std::floor(value);
-    return is_whole ? std::to_string(static_cast<int64_t>(value)) : std::to_string(value);
+  bool has_sound_width() const {
+    const bool is_nested = 0 < width_.bits && width_.bits <= width_.lane_bits && width_.lane_bits <= width_.word_bits;
+    return is_nested && width_.lane_bits <= 64 && width_.word_bits % 8 == 0;
   }
 
-  size_t slots() const { return expected_.size() / element_bytes_; }
+  size_t lanes() const { return width_.word_bits / width_.lane_bits; }
+  size_t slots() const { return has_sound_width() ? 8 * expected_.size() / width_.word_bits * lanes() : 0; }
 
-  int32_t lowest_element(uint64_t bits) const {
-    return element_bytes_ == 1 ? int32_t{static_cast<int8_t>(bits)} : static_cast<int32_t>(bits);
-  }
-
-  int32_t expected_at(size_t slot) const {
+  uint64_t file_bits(size_t first, size_t count) const {
     uint64_t bits = 0;
-    for (size_t i = 0; i < element_bytes_; ++i)
-      bits |= uint64_t{static_cast<uint8_t>(expected_[slot * element_bytes_ + i])} << (8 * i);
-    return lowest_element(bits);
+    for (size_t at = first; at < first + count; at += 8 - at % 8)
+      bits |= uint64_t{static_cast<uint8_t>(expected_[at / 8])} >> (at % 8) << (at - first);
+    return low_bits(bits, count);
   }
 
+  uint64_t lane_at(size_t slot) const {
+    return file_bits(slot / lanes() * width_.word_bits + slot % lanes() * width_.lane_bits, width_.lane_bits);
+  }
+
+  /// A wrong width would leave some of the file's bits unread.
+  bool values_fit() const {
+    for (size_t slot = 0; slot < slots(); ++slot) {
+      const uint64_t lane = lane_at(slot);
+      const bool extends_sign = signed_value(lane, width_.lane_bits) == signed_value(lane, width_.bits);
+      if (!extends_sign && lane != low_bits(lane, width_.bits)) return false;
+    }
+    const size_t used_bits = lanes() * width_.lane_bits;
+    for (size_t word = 0; word < slots() / lanes(); ++word) {
+      if (file_bits(word * width_.word_bits + used_bits, width_.word_bits - used_bits) != 0) return false;
+    }
+    return 8 * expected_.size() % width_.word_bits == 0;
+  }
+
+  /// Each event begins a new word.
+  size_t event_slots() const { return std::max<size_t>(1, slots() / std::max<size_t>(1, geometry_.events)); }
   size_t pixels() const { return geometry_.rows * geometry_.columns; }
   size_t blocks() const { return (geometry_.channels + geometry_.tile_channels - 1) / geometry_.tile_channels; }
 
-  /// 0 without a geometry. The file may be longer, by the end of its last bus word.
+  /// Of one event; 0 without a geometry. It may be longer, by the end of its last bus word.
   size_t tiled_slots() const {
     const Geometry& g = geometry_;
     if (g.channels * pixels() * g.tile_pixels * g.tile_channels == 0) return 0;
@@ -131,32 +207,36 @@ class Checker {
             tile % blocks() * g.tile_channels + slot % g.tile_channels};
   }
 
+  bool is_past_tiles(size_t slot) const { return slot % event_slots() >= tiled_slots(); }
+
   bool is_padding(size_t slot) const {
-    if (slot >= tiled_slots()) return false;
-    const Cell cell = cell_of(slot);
+    if (is_past_tiles(slot)) return false;
+    const Cell cell = cell_of(slot % event_slots());
     return cell.channel >= geometry_.channels || cell.pixel >= pixels();
   }
 
   /// A wrong geometry would take data for padding, which an export writes as 0.
   bool geometry_fits() const {
-    if (expected_.size() % element_bytes_ != 0 || tiled_slots() > slots()) return false;
+    if (event_slots() * geometry_.events != slots() || tiled_slots() > event_slots()) return false;
     for (size_t slot = 0; slot < slots() && tiled_slots() > 0; ++slot) {
-      if ((slot >= tiled_slots() || is_padding(slot)) && expected_at(slot) != 0) return false;
+      if ((is_past_tiles(slot) || is_padding(slot)) && lane_at(slot) != 0) return false;
     }
     return true;
   }
 
   std::string place_of(size_t slot) const {
-    if (slot >= tiled_slots()) return (element_bytes_ == 1 ? "byte " : "sum ") + std::to_string(slot);
-    const Cell cell = cell_of(slot);
-    return "channel " + std::to_string(cell.channel) + ", row " + std::to_string(cell.pixel / geometry_.columns) +
-           ", column " + std::to_string(cell.pixel % geometry_.columns);
+    if (is_past_tiles(slot)) return noun() + " " + std::to_string(slot);
+    const Cell cell = cell_of(slot % event_slots());
+    const std::string event = geometry_.events > 1 ? "event " + std::to_string(slot / event_slots()) + ", " : "";
+    return event + "channel " + std::to_string(cell.channel) + ", row " +
+           std::to_string(cell.pixel / geometry_.columns) + ", column " +
+           std::to_string(cell.pixel % geometry_.columns);
   }
 
   std::string path_;
   std::vector<int8_t> expected_;
   Geometry geometry_;
-  size_t element_bytes_;
+  Width width_;
   size_t received_ = 0;
   size_t compared_ = 0;
   size_t mismatches_ = 0;

@@ -9,7 +9,8 @@ module goldvec_checker #(
     parameter int PIXELS = 0,
     parameter int TILE_PIXELS = 1,
     parameter int TILE_CHANNELS = 1,
-    parameter int ELEMENT_BITS = 8  // 32 for sums
+    parameter int ELEMENT_BITS = 8,  // the file's `lane_bits`
+    parameter int EVENTS = 1  // the file's `events`, if it has those and the geometry is given
 ) (
     input string expected_path,
     input string dump_path,  // "" for no dump
@@ -19,6 +20,7 @@ module goldvec_checker #(
     input logic done
 );
   localparam int Lanes = BUS_BITS / ELEMENT_BITS;
+  localparam int Digits = (BUS_BITS + 3) / 4;
   localparam int Blocks = (CHANNELS + TILE_CHANNELS - 1) / TILE_CHANNELS;
   localparam int TiledSlots = (PIXELS + TILE_PIXELS - 1) / TILE_PIXELS * TILE_PIXELS * Blocks * TILE_CHANNELS;
 
@@ -28,8 +30,10 @@ module goldvec_checker #(
   int dump = 0;
   int received = 0;
   int mismatches = 0;
+  int event_slots = 1;  // each event begins a new word
 
-  function automatic logic is_padding(int slot);
+  function automatic logic is_padding(int place);
+    int slot = place % event_slots;
     int tile = slot / (TILE_PIXELS * TILE_CHANNELS);
     if (slot >= TiledSlots) return 0;
     return tile % Blocks * TILE_CHANNELS + slot % TILE_CHANNELS >= CHANNELS
@@ -45,15 +49,16 @@ module goldvec_checker #(
     for (int i = 0; i < token.len(); i++) begin
       if (!(token[i] inside {["0" : "9"], ["a" : "f"], ["A" : "F"]})) return 0;
     end
-    return token.len() == BUS_BITS / 4;
+    return token.len() == Digits;
   endfunction
 
   // A wrong geometry would take data for padding, which an export writes as 0.
   function automatic logic geometry_fits();
     for (int slot = 0; slot < expected.size() * Lanes && TiledSlots > 0; slot++) begin
-      if ((slot >= TiledSlots || is_padding(slot)) && element(expected[slot/Lanes], slot % Lanes) != 0) return 0;
+      logic is_data = slot % event_slots < TiledSlots && !is_padding(slot);
+      if (!is_data && element(expected[slot/Lanes], slot % Lanes) != 0) return 0;
     end
-    return TiledSlots <= expected.size() * Lanes;
+    return TiledSlots <= event_slots && event_slots * EVENTS == expected.size() * Lanes;
   endfunction
 
   /* verilator lint_off BLKSEQ */
@@ -64,21 +69,23 @@ module goldvec_checker #(
   endfunction
 
   function automatic void load();
-    logic [BUS_BITS-1:0] word;
+    logic [4*Digits-1:0] word;
     string token;
     int file;
     loaded = 1;
-    if (Lanes * ELEMENT_BITS != BUS_BITS || (ELEMENT_BITS != 8 && ELEMENT_BITS != 32))
-      fail("ELEMENT_BITS must be 8 or 32, and BUS_BITS a multiple of it; extend a narrower sum to 32 bits");
+    if (Lanes < 1 || EVENTS < 1) fail("BUS_BITS must be at least ELEMENT_BITS, and EVENTS at least 1");
     file = $fopen(expected_path, "r");
     if (file != 0) begin
       while ($fscanf(file, "%s", token) == 1) begin
-        if (is_bus_word(token) && $sscanf(token, "%h", word) == 1) expected.push_back(word);
+        // Bits above the last lane are not compared, so the file must have none.
+        if (is_bus_word(token) && $sscanf(token, "%h", word) == 1 && word >> (Lanes * ELEMENT_BITS) == 0)
+          expected.push_back(BUS_BITS'(word));
         else fail($sformatf("%s holds %s, which is no word of %0d bits (BUS_BITS)", expected_path, token, BUS_BITS));
       end
       $fclose(file);
     end
     if (expected.size() == 0) fail({expected_path, " is missing or empty"});
+    event_slots = expected.size() < EVENTS ? 1 : expected.size() / EVENTS * Lanes;
     if (!geometry_fits()) fail({expected_path, " does not fit the geometry; take that from the manifest"});
     if (dump_path != "") open_dump();
   endfunction
@@ -110,7 +117,7 @@ module goldvec_checker #(
   endfunction
 
   function automatic void conclude();
-    string elements = ELEMENT_BITS == 8 ? string'("bytes") : string'("sums");
+    string elements = ELEMENT_BITS == 8 ? string'("bytes") : string'("values");
     concluded = 1;
     if (dump != 0) $fflush(dump);
     if (!loaded) fail("the checker never saw a clock");

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "goldvec/vectors/exchange/case_list.hpp"
 #include "goldvec/vectors/exchange/reading.hpp"
 #include "goldvec/vectors/vector_file.hpp"
 
@@ -14,6 +15,7 @@ struct DumpOptions {
   std::optional<Layout> layout{};
   std::optional<int> bus_bits{};
   std::optional<ByteOrder> byte_order{};
+  std::optional<Lanes> lanes{};
   std::string layer{};
   std::string case_name{};
   std::string column{};
@@ -31,8 +33,8 @@ class Dump {
   /// One file or array.
   struct Part {
     int layer;
-    std::vector<size_t> cases;  ///< that it should hold, in turn
-    bool is_of_sums = false;    ///< if its place says so
+    CaseList cases;           ///< that it should hold, in turn
+    bool is_of_sums = false;  ///< if its place says so
     fs::path path{};
     std::shared_ptr<const DumpContents> held{};
   };
@@ -47,9 +49,15 @@ class Dump {
   /// Those of layers that are not due only show what the later ones were given.
   const std::vector<Part>& parts() const { return parts_; }
   bool is_folder() const { return is_folder_; }
-  bool asks_for_input() const { return !options_.layer.empty() && layer_ == 0; }
-  /// Whether the dump should hold this layer of this case. The network's input counts only if it is there.
+  bool asks_for_input() const { return !options_.layer.empty() && vectors_.model().is_input(layer_.value()); }
+  /// The cases in which the dump should hold this layer. An input of the network counts only if it is there.
+  CaseList due_cases(int layer) const;
   bool is_due(size_t case_index, int layer) const;
+
+  /// A binary file of many events, which is then better read a block at a time.
+  std::optional<NumberArray> open_in_blocks(const Part& part) const;
+  /// Some of the cases of such a file.
+  DumpContents read_block(const Part& part, const NumberArray& file, size_t first, size_t count) const;
 
   std::shared_ptr<const DumpContents> read(const Part& part) const;
   Expectation expectation(const Part& part) const;
@@ -61,17 +69,19 @@ class Dump {
   const std::vector<std::string>& unused() const { return unused_; }
 
  private:
+  std::string name_of(CaseRange cases) const;
+  bool is_asked_for(int layer) const;
   void read_manifest(const fs::path& path);
   void find_in_folder(const fs::path& folder);
-  /// `case_index` is absent where each file holds all cases.
-  void add_files(const fs::path& folder, std::optional<size_t> case_index, bool are_sums);
+  /// `cases_given` is absent where each file holds all cases.
+  void add_files(const fs::path& folder, std::optional<CaseRange> cases_given, bool are_sums);
   void add_file(Part part);
   void drop_exported_files();
   void use_single_file(const fs::path& file);
   void use_last_layer();
   void use_case_of_folder(const fs::path& folder);
-  std::vector<size_t> cases_for(int layer, std::optional<size_t> only) const;
-  std::optional<size_t> case_named(const fs::path& folder) const;
+  CaseList cases_for(int layer, std::optional<CaseRange> only) const;
+  std::optional<CaseRange> case_named(const fs::path& folder) const;
 
   const VectorFile& vectors_;
   DumpOptions options_;
@@ -80,7 +90,7 @@ class Dump {
   Bus exported_bus_;
   bool is_folder_ = false;
   std::optional<int> layer_;
-  std::optional<size_t> case_;
+  std::optional<CaseRange> case_;
   std::vector<Part> parts_;
   std::map<std::tuple<size_t, int, bool>, size_t> part_at_;  ///< by first case, layer and whether it is of sums
   std::set<int> given_layers_;

@@ -9,9 +9,9 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "goldvec/sim/support/error.hpp"
 #include "goldvec/sim/support/input_guard.hpp"
 #include "goldvec/sim/support/progress.hpp"
-#include "goldvec/vectors/hdf5/group.hpp"
 
 namespace goldvec {
 namespace {
@@ -46,8 +46,12 @@ void mark_as_exported(const fs::path& file) {
 }
 
 std::string digest_of_file(const fs::path& path) {
-  const std::string contents = read_file(path, UINT64_MAX);
-  return hdf5::digest(contents.data(), contents.size());
+  std::ifstream file(path, std::ios::binary);
+  std::string part(1 << 18, '\0');
+  RunningDigest running;
+  while (file.read(part.data(), std::ssize(part)).gcount() > 0) running.add(part.data(), file.gcount());
+  require(file.eof(), "{}: cannot be read", path.string());
+  return running.text();
 }
 
 }  // namespace
@@ -116,17 +120,33 @@ void ExportFolder::require_own(const std::string& path, const std::string& new_d
           "{}: no export wrote this, and it would be overwritten; name another folder, or delete it", file.string());
 }
 
-std::string ExportFolder::write(const std::string& path, std::string_view contents) {
-  std::string digest = hdf5::digest(contents.data(), contents.size());
-  require_own(path, digest);
+ExportFolder::File::File(ExportFolder& folder, std::string path)
+    : folder_(folder),
+      path_(std::move(path)),
+      pending_(folder.folder_ / path_),
+
+      // The file is empty. Truncating it again would make ext4 flush it.
+      stream_(pending_.path(), std::ios::binary | std::ios::app) {}
+
+void ExportFolder::File::append(std::string_view contents) {
+  digest_.add(contents.data(), contents.size());
+  stream_.write(contents.data(), std::ssize(contents)).flush();
+  require(stream_.good(), "{}: cannot be written: {}", (folder_.folder_ / path_).string(), std::strerror(errno));
+}
+
+std::string ExportFolder::File::finish() {
+  stream_.close();
+  require(stream_.good(), "{}: cannot be written: {}", (folder_.folder_ / path_).string(), std::strerror(errno));
+  std::string sum = digest_.text();
+  folder_.require_own(path_, sum);
   {
-    const std::scoped_lock lock(guard_);
-    remember(path, digest);
-    stale_.erase(path);
+    const std::scoped_lock lock(folder_.guard_);
+    folder_.remember(path_, sum);
+    folder_.stale_.erase(path_);
   }
-  write_file(folder_ / path, contents);
-  mark_as_exported(folder_ / path);
-  return digest;
+  pending_.commit();
+  mark_as_exported(folder_.folder_ / path_);
+  return sum;
 }
 
 void ExportFolder::remove_if_unchanged(const std::string& path, const std::string& digest) const {
@@ -152,12 +172,12 @@ void ExportFolder::finish(std::string_view manifest) {
 bool is_as_exported(const fs::path& file, const fs::path& manifest) {
   if (!has_mark(file)) return false;
   // One file in 100,000 has the mark by chance, but a dump is younger than the manifest.
-  const auto is_younger = [&](const fs::path& other) {
+  const auto was_written_later = [&](const fs::path& other) {
     return fs::is_regular_file(other) && fs::last_write_time(file) < fs::last_write_time(other);
   };
   const fs::path case_folder = fs::canonical(file).parent_path();
-  return is_younger(manifest) || is_younger(case_folder / ".." / kManifestName) ||
-         is_younger(case_folder / "../.." / kManifestName);
+  return was_written_later(manifest) || was_written_later(case_folder / ".." / kManifestName) ||
+         was_written_later(case_folder / "../.." / kManifestName);
 }
 
 }  // namespace goldvec

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "goldvec/sim/support/files.hpp"
+#include "goldvec/vectors/arrays/digest.hpp"
 
 namespace goldvec {
 
@@ -20,8 +21,23 @@ class ExportFolder {
   ExportFolder(const ExportFolder&) = delete;
   ExportFolder& operator=(const ExportFolder&) = delete;
 
-  /// `path` is relative to the folder. Returns the digest of `contents`. Any thread may call this.
-  std::string write(const std::string& path, std::string_view contents);
+  /// One of its files, written in parts. Any thread may write one.
+  class File {
+   public:
+    /// `path` is relative to the folder.
+    File(ExportFolder& folder, std::string path);
+
+    void append(std::string_view contents);
+    /// Puts it in place, and returns the digest of its contents.
+    std::string finish();
+
+   private:
+    ExportFolder& folder_;
+    std::string path_;
+    PendingFile pending_;
+    std::ofstream stream_;
+    RunningDigest digest_;
+  };
 
   /// Deletes the earlier exports' other files, unless they have changed since, and then writes the manifest.
   void finish(std::string_view manifest);

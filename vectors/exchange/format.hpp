@@ -4,6 +4,7 @@
 #include <span>
 
 #include "goldvec/sim/support/files.hpp"
+#include "goldvec/sim/tensor/integer_array.hpp"
 #include "goldvec/vectors/exchange/words.hpp"
 
 namespace goldvec {
@@ -12,26 +13,33 @@ namespace goldvec {
 enum class ByteOrder { little, big };
 constexpr auto names(ByteOrder) { return name_list("little", "big"); }
 
-/// How elements share a bus word.
+/// How many bits each value takes in a word: all of its storage, or only its own.
+enum class Lanes { padded, tight };
+constexpr auto names(Lanes) { return name_list("padded", "tight"); }
+
+/// How elements share a bus word. What is absent has its default when writing, and is what the file shows when reading.
 struct Bus {
-  std::optional<int> bits{};  ///< if absent, the format's default when writing, and what the file shows when reading
+  std::optional<int> bits{};
   ByteOrder order = ByteOrder::little;
+  std::optional<Lanes> lanes{};
 };
 
-enum class ElementType { int8, uint8, int32 };
-constexpr auto names(ElementType) { return name_list("int8", "uint8", "int32"); }
+/// One array's words. Any bits above the last whole lane are 0.
+struct WordShape {
+  int bits;
+  int lane_bits;
+  ByteOrder order = ByteOrder::little;
 
-/// What an export writes to one file.
-struct Array {
+  size_t lanes() const { return bits / lane_bits; }
+  size_t bytes() const { return ceil_div(bits, 8); }
+};
+
+/// What a file says of its array before the values.
+struct ArrayHeading {
   std::string identifier;  ///< letters, digits and '_'
-  ElementType type;
+  Storage storage;
   std::vector<size_t> dimensions;
-  std::span<const std::byte> bytes;
-
-  size_t element_bytes() const { return type == ElementType::int32 ? 4 : 1; }
-  size_t size() const { return bytes.size() / element_bytes(); }
-  /// 0 past the end, which pads the last word.
-  int32_t at(size_t index) const;
+  size_t size;
 };
 
 /// What the user said of a file, besides its bus.
@@ -48,9 +56,13 @@ struct Format {
   /// 0 for a format without bus words.
   int default_bus_bits;
   bool has_byte_order;
-  /// `bus.bits` is set, and at least one element wide.
-  std::string (*write)(const Array&, const Bus& bus);
+  std::string (*heading)(const ArrayHeading&);
+  /// The next part of the array, in whole words.
+  std::string (*write)(const IntegerArray& values, const WordShape& word, bool is_last);
   DumpContents (*read)(std::string_view contents, const ReadRequest&);
+
+  /// The words in which it writes values of `format`.
+  WordShape word_shape(const Bus& bus, const NumberFormat& format) const;
 };
 
 namespace formats {
@@ -69,7 +81,9 @@ void validate_bus_bits(int bits);
 /// Rejects a width or byte order in which `format` cannot be written.
 void validate(const Format& format, const Bus& bus);
 
-/// The array's bytes in whole bus words, each from its lowest byte to its highest.
-std::string pack_words(const Array& array, const Bus& bus);
+/// Whole words, each from its lowest byte to its highest.
+std::string pack_words(const IntegerArray& values, const WordShape& word);
+
+inline std::string no_heading(const ArrayHeading&) { return ""; }
 
 }  // namespace goldvec

@@ -60,25 +60,47 @@ Slots::Slots(const Layout& layout, Shape shape, Side side) : pixels_(shape.pixel
   dimensions_ = by_kind.at(static_cast<size_t>(layout.kind));
 }
 
-ArrangedWeights arrange_weights(const Layout& layout, const Weights& weights) {
-  const auto side = [&](int axis) { return static_cast<int>(weights.values.shape(axis)); };
-  if (layout.kind == Layout::Kind::mmul) {
-    const Slots slots({layout.kind, {layout.sizes[1], 1, layout.sizes[2]}},
-                      {1, static_cast<int>(weights.filter_size()), side(0)});
-    ArrangedWeights result{std::vector<int8_t>(slots.count()), slots.dimensions()};
-    slots.for_each([&](size_t index, size_t slot) {
-      result.bytes[slot] = weights.values.flat(index % side(0) * weights.filter_size() + index / side(0));
-    });
-    return result;
-  }
-  const Slots slots(layout, {side(1), side(2), side(3)});
-  ArrangedWeights result{std::vector<int8_t>(slots.count() * side(0)), slots.dimensions()};
-  result.dimensions.insert(result.dimensions.begin(), side(0));
-  for (int filter = 0; filter < side(0); ++filter) {
-    slots.for_each([in = weights.filter(filter).data(), out = &result.bytes[filter * slots.count()]](
-                       size_t index, size_t slot) { out[slot] = in[index]; });
-  }
-  return result;
+bool Slots::keeps_order() const {
+  const size_t channels = channel_offsets_.size();
+  return count_ == pixels_ * channels && (pixels_ == 1 || tile_channels_ == channels || tile_pixels_ == 1);
+}
+
+IntegerArray Slots::arrange(const IntegerArray& tensors, size_t stride) const {
+  const size_t size = pixels_ * channel_offsets_.size();
+  stride = std::max(stride, count_);
+  if (keeps_order() && stride == size) return tensors;
+  IntegerArray stream(tensors.size() / size * stride, tensors.storage());
+  if (stride > size) stream.fill(0);
+  tensors.visit([&]<class T>(std::span<const T> values) {
+    for (size_t i = 0; i < values.size() / size; ++i)
+      for_each([in = &values[i * size], out = stream.data<T>() + i * stride](size_t index, size_t slot) {
+        out[slot] = in[index];
+      });
+  });
+  return stream;
+}
+
+WeightSlots::WeightSlots(const Layout& layout, const std::array<int, 4>& sides)
+    : is_matrix_(layout.kind == Layout::Kind::mmul),
+      filters_(sides[0]),
+      filter_size_(Shape{sides[1], sides[2], sides[3]}.size()),
+      slots_(is_matrix_ ? Slots({layout.kind, {layout.sizes[1], 1, layout.sizes[2]}},
+                                {1, static_cast<int>(filter_size_), sides[0]})
+                        : Slots(layout, {sides[1], sides[2], sides[3]})) {}
+
+std::vector<size_t> WeightSlots::dimensions() const {
+  std::vector<size_t> sides = slots_.dimensions();
+  if (!is_matrix_) sides.insert(sides.begin(), filters_);
+  return sides;
+}
+
+IntegerArray WeightSlots::arrange(const IntegerArray& weights) const {
+  IntegerArray stream(count(), weights.storage());
+  stream.fill(0);
+  weights.visit([&]<class T>(std::span<const T> values) {
+    for_each([in = values.data(), out = stream.data<T>()](size_t index, size_t slot) { out[slot] = in[index]; });
+  });
+  return stream;
 }
 
 }  // namespace goldvec

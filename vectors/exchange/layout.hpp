@@ -57,13 +57,10 @@ class Slots {
     }
   }
 
-  /// Padding is 0.
-  template <class T>
-  std::vector<T> arrange(const T* tensor) const {
-    std::vector<T> stream(count_);
-    for_each([tensor, out = stream.data()](size_t index, size_t slot) { out[slot] = tensor[index]; });
-    return stream;
-  }
+  /// Of one tensor or of several in turn, each of which then starts `stride` slots after the last. Padding is 0.
+  IntegerArray arrange(const IntegerArray& tensors, size_t stride = 0) const;
+  /// Whether each element's slot is its own index.
+  bool keeps_order() const;
 
  private:
   size_t pixel_offset(size_t pixel) const {
@@ -79,13 +76,34 @@ class Slots {
   std::vector<size_t> dimensions_;
 };
 
-struct ArrangedWeights {
-  std::vector<int8_t> bytes;
-  std::vector<size_t> dimensions;
-};
-
 /// Each filter in turn, laid out like a tensor. Under mmul, the matrix of (row, column, channel) x filters in K x N
 /// tiles.
-ArrangedWeights arrange_weights(const Layout& layout, const Weights& weights);
+class WeightSlots {
+ public:
+  WeightSlots(const Layout& layout, const std::array<int, 4>& sides);
+
+  size_t count() const { return is_matrix_ ? slots_.count() : slots_.count() * filters_; }
+  std::vector<size_t> dimensions() const;
+  /// Calls visit(index among the weights, slot) for every weight.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    if (is_matrix_)
+      return slots_.for_each(
+          [&](size_t index, size_t slot) { visit(index % filters_ * filter_size_ + index / filters_, slot); });
+    for (size_t filter = 0; filter < filters_; ++filter) {
+      slots_.for_each([&visit, first = filter * filter_size_, first_slot = filter * slots_.count()](
+                          size_t index, size_t slot) { visit(first + index, first_slot + slot); });
+    }
+  }
+
+  /// Padding is 0.
+  IntegerArray arrange(const IntegerArray& weights) const;
+
+ private:
+  bool is_matrix_;
+  size_t filters_;
+  size_t filter_size_;
+  Slots slots_;
+};
 
 }  // namespace goldvec

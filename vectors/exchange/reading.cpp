@@ -8,8 +8,6 @@
 namespace goldvec {
 namespace {
 
-size_t element_bytes(ReadAs part) { return part == ReadAs::outputs ? 1 : sizeof(int32_t); }
-
 /// The narrowest of 1, 2, 4 and 8 bytes that holds every number, signed or not.
 size_t bytes_needed(const Words& words) {
   double low = 0;
@@ -35,9 +33,10 @@ class ReadingList {
     for (const Words& words : series_.notations) {
       const size_t width = words.kind == Words::Kind::patterns ? words.word_bytes : bytes_needed(words);
       add_packings(words, width, ReadAs::outputs);
+
       if (words.kind != Words::Kind::patterns) add({&words, {ReadAs::outputs, ReadAs::real}});
       const bool is_bytes = words.kind == Words::Kind::patterns && width == 1 && !words.is_memory;
-      if (!expected_.may_be_sums || (is_bytes && !states(ReadAs::sums))) continue;
+      if (expected_.sum_bits == 0 || (is_bytes && !states(ReadAs::sums))) continue;
       add_packings(words, width, ReadAs::sums);
       add_packings(words, width, ReadAs::biased_sums);
     }
@@ -49,9 +48,25 @@ class ReadingList {
 
   /// `width` is the bytes that each word shows or needs.
   void add_packings(const Words& words, size_t width, ReadAs part) {
-    const size_t element = element_bytes(part);
+    const NumberFormat format = part == ReadAs::outputs ? expected_.type.format() : expected_.sum_format();
+    const bool lanes_differ = can_be_tighter(format);
+    if (!lanes_differ || expected_.bus.lanes != Lanes::tight)
+      add_padded_packings(words, width, part, format.storage().bytes);
+    if (lanes_differ && expected_.bus.lanes != Lanes::padded) add_tight_packings(words, width, part, format.bits);
+  }
+
+  /// Whether tight lanes give other words than padded ones.
+  bool can_be_tighter(const NumberFormat& format) const {
+    const Bus& bus = expected_.bus;
+    const bool has_spare_bus_bits = bus.lanes == Lanes::tight && bus.bits > format.bits && *bus.bits % format.bits != 0;
+    return format.bits < format.storage().bits() || has_spare_bus_bits;
+  }
+
+  /// Values that each take `element` bytes of a word.
+  void add_padded_packings(const Words& words, size_t width, ReadAs part, size_t element) {
     // An export's words hold whole elements, even on a narrower bus.
-    const size_t bus = expected_.bus.bits ? round_up<size_t>(*expected_.bus.bits / 8, element) : 0;
+    const size_t bus = expected_.bus.bits ? round_up<size_t>(ceil_div(*expected_.bus.bits, 8), element) : 0;
+
     const bool is_big = expected_.bus.order == ByteOrder::big;
     const bool is_pattern = words.kind == Words::Kind::patterns;
     const auto reading = [&](ReadAs form, Packing packing, size_t per_word) {
@@ -81,6 +96,41 @@ class ReadingList {
       const size_t words_a_line = is_pattern ? 1 : bus > 0 ? std::max<size_t>(bus / word, 1) : per_plio_line(word);
       add(reading(ReadAs::packed, {word, lanes, is_big ? lanes : 1}, lanes * words_a_line));
     }
+  }
+
+  /// Values that take only their own bits of a word.
+  void add_tight_packings(const Words& words, size_t width, ReadAs part, int lane_bits) {
+    const Bus& bus = expected_.bus;
+    const bool is_stated = bus.lanes == Lanes::tight;
+    if (words.kind == Words::Kind::reals) return;
+    int word_bits = std::max(bus.bits.value_or(words.is_memory ? 8 : words.shown_bits), lane_bits);
+    if (words.is_memory) word_bits = round_up(word_bits, 8);
+    const WordShape word{word_bits, lane_bits, bus.order};
+    const bool holds_words =
+        words.is_memory || (width <= word.bytes() && (words.kind == Words::Kind::patterns || word_bits <= 64));
+    // One value in a word is among the padded readings already, unless it is raw and of an odd size.
+    const bool is_new = word.lanes() > 1 || is_stated || (words.is_memory && !std::has_single_bit(word.bytes()));
+    if (!is_new || !(holds_words || word.lanes() == 1)) return;
+    Reading reading{.words = &words,
+                    .traits = {part, ReadAs::integers, ReadAs::packed},
+                    .packing = Packing::of(word),
+                    .per_word = word.lanes(),
+                    .lanes = Lanes::tight,
+                    .knows_word = bus.bits || is_stated};
+    reading.packing.has_padding = is_stated && bus.bits && width <= word.bytes();
+    // A short dump of padded values must not pass for a whole one of tight lanes.
+    if (!is_stated && word.lanes() > 1 && could_be_padded_values(words, word)) reading.needs = "--lanes tight";
+    add(std::move(reading));
+  }
+
+  /// Whether each word is just as well one value, extended by zeros or by its sign.
+  static bool could_be_padded_values(const Words& words, const WordShape& word) {
+    const auto is_one_value = [&](int64_t bits) {
+      return bits >> word.lane_bits == 0 || sign_extend(bits, word.bits) == sign_extend(bits, word.lane_bits);
+    };
+    if (word.bits > 64) return false;
+    const std::vector<int64_t> values = unpack(words, {word.bytes()}).values;
+    return std::all_of(values.begin(), values.end(), is_one_value);
   }
 
   static bool has_bits_above(const Words& words, size_t bytes) {
@@ -129,7 +179,7 @@ class ReadingList {
     const size_t total = slots_ * expected_.cases;
     const size_t aligned_stride = round_up(slots_, reading.per_word);
     // Beside a lone value, the rest of its word is its upper bits and not padding.
-    const bool is_lone = reading.packing.lanes > 1 && slots_ == 1;
+    const bool is_lone = reading.packing.lanes > 1 && slots_ == 1 && expected_.bus.lanes != Lanes::tight;
     const bool differ = aligned_stride != slots_ && expected_.cases > 1;
     if (is_lone && expected_.cases == 1) return;
     reading.stride = slots_;

@@ -13,11 +13,12 @@ struct Expectation {
   Quantization type;
   Layout layout;
   size_t cases = 1;
-  bool may_be_sums = false;
-  /// The width of a signed register that holds any of the layer's sums. It is asked only if needed.
-  std::function<int()> sum_bits{};
+  /// The width of a signed register that holds any of the layer's sums; 0 if it has none.
+  int sum_bits = 0;
   Bus bus{};
   std::vector<ReadAs> stated{};
+
+  NumberFormat sum_format() const { return {sum_bits <= 32 ? 32 : 64}; }
 };
 
 struct Reading {
@@ -28,6 +29,7 @@ struct Reading {
   size_t stride = 0;  ///< from one case's first value to the next one's
   bool fits = false;  ///< whether the count is the expected one
   size_t per_word = 1;
+  Lanes lanes = Lanes::padded;
   /// Whether the width of a word is known, so that its padding may hold anything.
   bool knows_word = false;
   /// Empty for a reading that the file points to. Any other cannot pass without this option.
@@ -42,11 +44,12 @@ std::vector<Reading> readings_of(const Series& series, const Expectation& expect
 
 /// A dump's values under one reading, in the file's order.
 struct Values {
-  /// Outputs as their type reads them. A misfit is as near to the file's number as 32 bits allow.
-  std::vector<int32_t> values;
+  /// Outputs as their type reads them. A misfit is the file's own number, if that could be held.
+  IntegerArray values;
   std::vector<bool> unknown{};  ///< where a simulator printed x or z; empty if nowhere
-  std::vector<bool> misfit{};   ///< too wide, or not on the layer's grid; empty if nowhere
-  size_t too_coarse = 0;        ///< real values with too few digits to tell one integer from the next
+  std::vector<bool> misfit{};   /// For each real value whose digits fit several integers, how many steps it may be off.
+                                /// Empty if there is none.
+  std::vector<float> blur{};
 
   bool is_unknown(size_t index) const { return !unknown.empty() && unknown[index]; }
   bool is_misfit(size_t index) const { return !misfit.empty() && misfit[index]; }

@@ -1,6 +1,7 @@
 // From a dump's words to values of a known width.
 #pragma once
 
+#include "goldvec/vectors/exchange/format.hpp"
 #include "goldvec/vectors/exchange/words.hpp"
 
 namespace goldvec {
@@ -11,6 +12,12 @@ struct Packing {
   size_t lanes = 1;            ///< the values in a word
   size_t reversed = 1;         ///< each run of this many values is in reverse order
   bool is_big_endian = false;  ///< of raw bytes that form one value
+  int lane_bits = 0;           ///< 0 if the lanes share the word's bytes evenly
+  bool has_padding = false;    ///< the bits above the last lane are known to be no data
+
+  static Packing of(const WordShape& word) {
+    return {word.bytes(), word.lanes(), word.order == ByteOrder::big ? word.lanes() : 1, false, word.lane_bits};
+  }
 };
 
 /// Whole numbers as the file has them. A lane or a pattern has no sign yet, and so is not negative.
@@ -19,12 +26,17 @@ struct Unpacked {
   std::vector<bool> unknown{};  ///< empty if none is
   int shown_bits = 0;           ///< as in Words
   int digit_bits = 1;
+  std::vector<bool> unheld{};  ///< numbers that are not whole, or too wide to hold; empty if none is
 
   bool is_unknown(size_t index) const { return !unknown.empty() && unknown[index]; }
+  bool is_unheld(size_t index) const { return !unheld.empty() && unheld[index]; }
+  void set(size_t index, std::optional<int64_t> value) {
+    values[index] = value.value_or(0);
+    if (value) return;
+    unheld.resize(values.size());
+    unheld[index] = true;
+  }
 };
-
-/// Stands for a number that is not whole, or that is too wide to hold.
-inline constexpr int64_t kUnheldNumber = INT64_MAX;
 
 size_t count_values(const Words& words, const Packing& packing);
 

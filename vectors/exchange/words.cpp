@@ -22,8 +22,7 @@ void Words::mark_unknown(size_t index, size_t total) {
 }
 
 Words Words::of_reals(std::vector<double> values, int mantissa_bits) {
-  Words words{
-      .kind = Kind::reals, .reals = std::move(values), .precision = {.mantissa_bits = std::min(mantissa_bits, 24)}};
+  Words words{.kind = Kind::reals, .reals = std::move(values), .precision = {.mantissa_bits = mantissa_bits}};
   for (size_t i = 0; i < words.reals.size(); ++i) {
     if (std::isfinite(words.reals[i])) continue;
     words.reals[i] = 0;
@@ -34,6 +33,15 @@ Words Words::of_reals(std::vector<double> values, int mantissa_bits) {
 
 Words Words::of_bytes(std::vector<uint8_t> values, bool is_signed) {
   return {.kind = Kind::patterns, .bytes = std::move(values), .shown_bits = 8, .is_signed = is_signed};
+}
+
+Words Words::of(const NumberArray& array) {
+  require_dump_size(array.size());
+  const std::optional<Storage> storage = array.type().storage();
+  if (storage && storage->bytes == 1) return of_bytes(array.all<uint8_t>(), storage->is_signed);
+  if (array.type().kind != NumberType::Kind::real) return {.integers = array.all<int64_t>()};
+  const int bytes = array.type().bytes;
+  return of_reals(array.all<double>(), bytes == 2 ? 11 : bytes == 4 ? 24 : 53);
 }
 
 DumpContents DumpContents::of(Words words) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "goldvec/sim/support/names.hpp"
+#include "goldvec/vectors/arrays/number_array.hpp"
 
 namespace goldvec {
 
@@ -78,6 +79,7 @@ struct Words {
   /// A NaN is unknown. `mantissa_bits` is of the type that they were stored in.
   static Words of_reals(std::vector<double> values, int mantissa_bits);
   static Words of_bytes(std::vector<uint8_t> values, bool is_signed);
+  static Words of(const NumberArray& array);
 };
 
 /// A part of a file that is not compared.

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include <cstring>
+#include <numeric>
 
 #include "goldvec/sim/graph/graph.hpp"
 
@@ -50,17 +50,16 @@ std::string read_text(const H5::Attribute& attribute) {
   return text.substr(0, text.find('\0'));
 }
 
+void write_integer(const H5::H5Object& object, const char* name, int64_t value) {
+  if (!std::in_range<int32_t>(value)) return write_numbers<int64_t>(object, name, {&value, 1}, true);
+  const auto narrow = static_cast<int32_t>(value);
+  write_numbers<int32_t>(object, name, {&narrow, 1}, true);
+}
+
 std::string record_line(std::span<const int32_t> values) { return fmt::format("{}\n", fmt::join(values, " ")); }
 
 /// Even asking a virtual dataset for its shape may open other files.
 bool is_virtual(const H5::DataSet& dataset) { return dataset.getCreatePlist().getLayout() == H5D_VIRTUAL; }
-
-Dimensions dimensions_of(const H5::DataSet& dataset) {
-  const H5::DataSpace space = dataset.getSpace();
-  Dimensions dimensions(space.getSimpleExtentNdims());
-  space.getSimpleExtentDims(dimensions.data());
-  return dimensions;
-}
 
 void require_filters(const H5::DSetCreatPropList& storage) {
   for (int i = 0; i < storage.getNfilters(); ++i) {
@@ -72,11 +71,15 @@ void require_filters(const H5::DSetCreatPropList& storage) {
   }
 }
 
-/// The number of elements, if they lie in the file and are few enough to hold.
-size_t readable_count(const H5::DataSet& dataset, size_t element_bytes) {
+void require_readable(const H5::DataSet& dataset) {
   const H5::DSetCreatPropList storage = dataset.getCreatePlist();
   require(!is_virtual(dataset) && storage.getExternalCount() == 0, "its data lies outside the file");
   require_filters(storage);
+}
+
+/// The number of elements, if they lie in the file and are few enough to hold.
+size_t readable_count(const H5::DataSet& dataset, size_t element_bytes) {
+  require_readable(dataset);
   const Dimensions dimensions = dimensions_of(dataset);
   double count = 1;
   for (const hsize_t size : dimensions) count *= static_cast<double>(size);
@@ -85,21 +88,32 @@ size_t readable_count(const H5::DataSet& dataset, size_t element_bytes) {
   return static_cast<size_t>(count);
 }
 
-/// Names the member in any error, the library's too.
-template <class Action>
-decltype(auto) at_member(const std::string& path, Action action) {
-  return located(path, [&] {
-    try {
-      return action();
-    } catch (const H5::Exception& error) {
-      reject("it is damaged, or too new for this HDF5 library ({})", error.getDetailMsg());
-    }
-  });
+/// The type in which the library gives a dataset's numbers without changing them.
+NumberType number_type_of(const H5::DataSet& dataset) {
+  const bool is_float = dataset.getTypeClass() == H5T_FLOAT;
+  require(is_float || dataset.getTypeClass() == H5T_INTEGER, "it does not hold numbers");
+  const auto bytes = static_cast<int>(std::bit_ceil(std::min<size_t>(dataset.getDataType().getSize(), 8)));
+  if (is_float) return {NumberType::Kind::real, std::max(bytes, 4)};
+  return NumberType::of({bytes, dataset.getIntType().getSign() != H5T_SGN_NONE});
 }
 
 }  // namespace
 
-std::string digest(const void* data, size_t bytes) { return fmt::format("{:016x}", XXH3_64bits(data, bytes)); }
+Dimensions dimensions_of(const H5::DataSet& dataset) {
+  const H5::DataSpace space = dataset.getSpace();
+  Dimensions dimensions(space.getSimpleExtentNdims());
+  space.getSimpleExtentDims(dimensions.data());
+  return dimensions;
+}
+
+const H5::PredType& element_type(Storage storage) {
+  using Type = H5::PredType;
+  const std::array signed_types{&Type::NATIVE_INT8, &Type::NATIVE_INT16, &Type::NATIVE_INT32, &Type::NATIVE_INT64};
+  const std::array unsigned_types{&Type::NATIVE_UINT8, &Type::NATIVE_UINT16, &Type::NATIVE_UINT32,
+                                  &Type::NATIVE_UINT64};
+  return *(storage.is_signed ? signed_types : unsigned_types)
+              .at(std::countr_zero(static_cast<unsigned>(storage.bytes)));
+}
 
 std::mutex& library_lock() {
   static std::mutex lock;
@@ -179,10 +193,21 @@ void Writer::attribute(const char* name, std::span<const int32_t> values) const 
   *record += record_line(values);
 }
 
-void Writer::attribute(const char* name, int32_t value) const {
-  if (group_) write_numbers<int32_t>(*group_, name, {&value, 1}, true);
-  *record += record_line({&value, 1});
+void Writer::attribute(const char* name, int64_t value) const {
+  if (group_) write_integer(*group_, name, value);
+  *record += fmt::format("{}\n", value);
 }
+
+H5::DataSet Writer::reserve(const std::string& name, const H5::PredType& type, const Dimensions& dimensions) const {
+  const H5::DataSpace space(static_cast<int>(dimensions.size()), dimensions.data());
+  room_->claim(file_->getFileSize() + space.getSimpleExtentNpoints() * type.getSize());
+  // Its place is fixed now, so that the next claim counts it.
+  const auto properties = timeless<H5::DSetCreatPropList>();
+  properties.setAllocTime(H5D_ALLOC_TIME_EARLY);
+  return group_->createDataSet(name, type, space, properties);
+}
+
+void Writer::set_digest(const H5::DataSet& dataset, std::string_view sum) { write_text(dataset, "digest", sum); }
 
 H5::DataSet Writer::write(const std::string& name, const H5::PredType& type, const Dimensions& dimensions,
                           const void* data) const {
@@ -191,19 +216,19 @@ H5::DataSet Writer::write(const std::string& name, const H5::PredType& type, con
   const std::string sum = digest(data, bytes);
   *record += sum + '\n';
   if (!group_) return {};
-  room_->claim(file_->getFileSize() + bytes);
-  H5::DataSet dataset = group_->createDataSet(name, type, space, timeless<H5::DSetCreatPropList>());
+  H5::DataSet dataset = reserve(name, type, dimensions);
   if (bytes > 0) dataset.write(data, type);
-  write_text(dataset, "digest", sum);
+  set_digest(dataset, sum);
   return dataset;
 }
 
-void Writer::annotate(const H5::DataSet& tensor, std::span<const double> scales, int32_t zero_point) {
+void Writer::annotate(const H5::DataSet& tensor, std::span<const double> scales, const NumberFormat& format) {
   write_text(tensor, "layout", "HWC");
   if (scales.empty()) return;
-  const bool uniform = std::all_of(scales.begin(), scales.end(), [&](double scale) { return scale == scales[0]; });
+  const bool uniform = all_equal(scales);
   write_numbers(tensor, "scale", uniform ? scales.first(1) : scales, uniform);
-  write_numbers<int32_t>(tensor, "zero_point", {&zero_point, 1}, true);
+  write_integer(tensor, "zero_point", format.zero_point);
+  if (format.bits != format.storage().bits()) write_integer(tensor, "bits", format.bits);
 }
 
 Reader Reader::open(const fs::path& path) {
@@ -247,10 +272,49 @@ void Reader::attribute(const char* name, std::vector<int32_t>& values) const {
   *record += record_line(values);
 }
 
+void Reader::attribute(const char* name, int64_t& value) const {
+  const H5::Attribute attribute = open_attribute(name);
+  require(attribute.getTypeClass() == H5T_INTEGER && attribute.getSpace().getSimpleExtentNpoints() == 1,
+          "{}/: '{}' is not one integer", path_, name);
+  attribute.read(element_type<int64_t>(), &value);
+  *record += fmt::format("{}\n", value);
+}
+
 void Reader::attribute(const char* name, int32_t& value) const {
-  const auto values = get<std::vector<int32_t>>(name);
-  require(values.size() == 1, "{}/: '{}' is not one integer", path_, name);
-  value = values[0];
+  const auto wide = get<int64_t>(name);
+  require(std::in_range<int32_t>(wide), "{}/: '{}' is too large", path_, name);
+  value = static_cast<int32_t>(wide);
+}
+
+H5::DataSet Reader::open_dataset(const std::string& name) const {
+  require_member(name);
+  return at_member(path_ + "/" + name, [&] {
+    H5::DataSet dataset = group_->openDataSet(name);
+    require_readable(dataset);
+    return dataset;
+  });
+}
+
+Dimensions Reader::dataset(const std::string& name, IntegerArray& values, size_t rank) const {
+  const H5::DataSet stored = open_dataset(name);
+  const std::optional<Storage> storage =
+      at_member(path_ + "/" + name, [&] { return number_type_of(stored).storage(); });
+  require(storage && (storage->is_signed || storage->bytes < 8), "{}/{} has a type that goldvec does not write", path_,
+          name);
+  read(name, element_type(*storage), rank, [&](const Dimensions& dimensions) {
+    values.resize(std::accumulate(dimensions.begin(), dimensions.end(), size_t{1}, std::multiplies{}), *storage);
+    return values.data();
+  });
+  return dimensions_of(stored);
+}
+
+void Reader::dataset(const std::string& name, Tensor& tensor) const {
+  const Shape shape = tensor.shape();
+  read(name, element_type(tensor.storage()), 3, [&](const Dimensions& dimensions) {
+    require(dimensions == tensor_dimensions(shape), "it is {}, but the model's is {}", fmt::join(dimensions, "x"),
+            fmt::join(tensor_dimensions(shape), "x"));
+    return tensor.data();
+  });
 }
 
 std::map<std::string, Dimensions> Reader::list_arrays() const {
@@ -271,14 +335,16 @@ std::map<std::string, Dimensions> Reader::list_arrays() const {
   return arrays;
 }
 
-std::string Reader::read_array(const std::string& path,
-                               const std::function<float*(const Dimensions&, size_t)>& allocate) const {
-  return at_member("/" + printable(path), [&]() -> std::string {
+NumberArray Reader::read_array(const std::string& path) const {
+  return at_member("/" + printable(path), [&] {
     const H5::DataSet dataset = group_->openDataSet(path);
-    const size_t count = readable_count(dataset, sizeof(float));
-    dataset.read(allocate(dimensions_of(dataset), count), H5::PredType::NATIVE_FLOAT);
-    if (dataset.getTypeClass() != H5T_INTEGER || dataset.getIntType().getSize() != 1) return "";
-    return dataset.getIntType().getSign() == H5T_SGN_NONE ? "u1" : "i1";
+    const NumberType type = number_type_of(dataset);
+    std::string bytes(readable_count(dataset, type.bytes) * type.bytes, '\0');
+    const H5::PredType& real = type.bytes == 4 ? H5::PredType::NATIVE_FLOAT : H5::PredType::NATIVE_DOUBLE;
+    const std::optional<Storage> storage = type.storage();
+    dataset.read(bytes.data(), storage ? element_type(*storage) : real);
+    const Dimensions dimensions = dimensions_of(dataset);
+    return NumberArray::owning({dimensions.begin(), dimensions.end()}, type, std::move(bytes));
   });
 }
 
@@ -293,8 +359,7 @@ void Reader::read(const std::string& name, const H5::PredType& type, size_t rank
     void* data = allocate(dimensions);
     if (bytes > 0) dataset.read(data, type);
     const std::string sum = digest(data, bytes);
-    require(dataset.attrExists("digest") && read_text(dataset.openAttribute("digest")) == sum,
-            "the contents do not match their digest; the file is damaged or was edited");
+    require(dataset.attrExists("digest") && read_text(dataset.openAttribute("digest")) == sum, "{}", kWrongDigest);
     *record += sum + '\n';
   });
 }

@@ -10,22 +10,20 @@
 #include "goldvec/sim/support/names.hpp"
 #include "goldvec/sim/support/progress.hpp"
 #include "goldvec/sim/tensor/tensor.hpp"
+#include "goldvec/vectors/arrays/digest.hpp"
+#include "goldvec/vectors/arrays/number_array.hpp"
 
 /// Typed, checked access to HDF5. Writer and Reader have the same calls, so one description serves both directions.
 namespace goldvec::hdf5 {
 
 using Dimensions = std::vector<hsize_t>;
 
-/// XXH3-64 as 16 hexadecimal digits.
-std::string digest(const void* data, size_t bytes);
+const H5::PredType& element_type(Storage storage);
 
-/// The type of elements in memory. Raw bytes are signed or not as their tensor says.
 template <class T>
-const H5::PredType& element_type(bool is_signed = true) {
-  if constexpr (std::is_same_v<T, int8_t>) return is_signed ? H5::PredType::NATIVE_INT8 : H5::PredType::NATIVE_UINT8;
-  if constexpr (std::is_same_v<T, uint8_t>) return H5::PredType::NATIVE_UINT8;
-  if constexpr (std::is_same_v<T, int32_t>) return H5::PredType::NATIVE_INT32;
+const H5::PredType& element_type() {
   if constexpr (std::is_same_v<T, double>) return H5::PredType::NATIVE_DOUBLE;
+  return element_type({sizeof(T), std::is_signed_v<T>});
 }
 
 inline constexpr std::string_view kUnreadable = "not an HDF5 file, or one that is damaged or too new for this library";
@@ -47,6 +45,27 @@ decltype(auto) access(const fs::path& path, std::string_view failure, Action&& a
   });
 }
 
+inline Dimensions tensor_dimensions(Shape shape) {
+  return {static_cast<hsize_t>(shape.height), static_cast<hsize_t>(shape.width), static_cast<hsize_t>(shape.channels)};
+}
+
+Dimensions dimensions_of(const H5::DataSet& dataset);
+
+/// Names the member in any error, the library's too.
+template <class Action>
+decltype(auto) at_member(const std::string& path, Action action) {
+  return located(path, [&] {
+    try {
+      return action();
+    } catch (const H5::Exception& error) {
+      reject("it is damaged, or too new for this HDF5 library ({})", error.getDetailMsg());
+    }
+  });
+}
+
+inline constexpr std::string_view kWrongDigest =
+    "the contents do not match their digest; the file is damaged or was edited";
+
 /// An open file or group. `record` gathers every value that passes through it and its subgroups, for the model digest.
 /// One that has no file only does that.
 class Writer {
@@ -58,25 +77,33 @@ class Writer {
 
   void attribute(const char* name, std::string_view text) const;
   void attribute(const char* name, std::span<const int32_t> values) const;
-  void attribute(const char* name, int32_t value) const;
+  /// Stored in 32 bits if it fits.
+  void attribute(const char* name, int64_t value) const;
   template <NamedEnum E>
   void attribute(const char* name, E value) const {
     attribute(name, name_of(value));
   }
 
   template <class T>
-  void dataset(const std::string& name, const std::vector<T>& values, bool is_signed = true) const {
-    write(name, element_type<T>(is_signed), {values.size()}, values.data());
+  void dataset(const std::string& name, const std::vector<T>& values) const {
+    write(name, element_type<T>(), {values.size()}, values.data());
   }
 
   template <class T, size_t kRank>
-  H5::DataSet dataset(const std::string& name, const xt::xtensor<T, kRank>& values, bool is_signed = true) const {
-    return write(name, element_type<T>(is_signed), Dimensions(values.shape().begin(), values.shape().end()),
-                 values.data());
+  H5::DataSet dataset(const std::string& name, const xt::xtensor<T, kRank>& values) const {
+    return write(name, element_type<T>(), Dimensions(values.shape().begin(), values.shape().end()), values.data());
   }
 
+  H5::DataSet dataset(const std::string& name, const IntegerArray& values, const Dimensions& dimensions) const {
+    return write(name, element_type(values.storage()), dimensions, values.data());
+  }
+
+  /// A dataset whose values and digest are still to be written.
+  H5::DataSet reserve(const std::string& name, const H5::PredType& type, const Dimensions& dimensions) const;
+  static void set_digest(const H5::DataSet& dataset, std::string_view sum);
+
   /// Notes on a tensor how to read it. They repeat the model, for people who open the file by hand.
-  static void annotate(const H5::DataSet& tensor, std::span<const double> scales, int32_t zero_point);
+  static void annotate(const H5::DataSet& tensor, std::span<const double> scales, const NumberFormat& format);
 
   std::shared_ptr<std::string> record = std::make_shared<std::string>();
 
@@ -101,6 +128,7 @@ class Reader {
   void attribute(const char* name, std::string& text) const;
   void attribute(const char* name, std::vector<int32_t>& values) const;
   void attribute(const char* name, int32_t& value) const;
+  void attribute(const char* name, int64_t& value) const;
   void attribute(const char* name, bool& value) const { value = get<int32_t>(name) != 0; }
   template <NamedEnum E>
   void attribute(const char* name, E& value) const {
@@ -115,16 +143,16 @@ class Reader {
   }
 
   template <class T>
-  void dataset(const std::string& name, std::vector<T>& values, bool is_signed = true) const {
-    read(name, element_type<T>(is_signed), 1, [&](const Dimensions& dimensions) {
+  void dataset(const std::string& name, std::vector<T>& values) const {
+    read(name, element_type<T>(), 1, [&](const Dimensions& dimensions) {
       values.resize(dimensions[0]);
       return values.data();
     });
   }
 
   template <class T, size_t kRank>
-  void dataset(const std::string& name, xt::xtensor<T, kRank>& values, bool is_signed = true) const {
-    read(name, element_type<T>(is_signed), kRank, [&](const Dimensions& dimensions) {
+  void dataset(const std::string& name, xt::xtensor<T, kRank>& values) const {
+    read(name, element_type<T>(), kRank, [&](const Dimensions& dimensions) {
       std::array<size_t, kRank> shape{};
       std::copy(dimensions.begin(), dimensions.end(), shape.begin());
       values.resize(shape);
@@ -132,11 +160,19 @@ class Reader {
     });
   }
 
+  /// Integers in the storage that the file gives them. Returns their dimensions.
+  Dimensions dataset(const std::string& name, IntegerArray& values, size_t rank) const;
+  /// Integers in the tensor's own storage, which must have its shape too.
+  void dataset(const std::string& name, Tensor& tensor) const;
+
+  /// A dataset whose data lies in the file, for reading in parts.
+  H5::DataSet open_dataset(const std::string& name) const;
+  const std::string& path() const { return path_; }
+
   /// For files that are not ours: the path and shape of every dataset of numbers that the file itself holds.
   std::map<std::string, Dimensions> list_arrays() const;
-  /// Reads one of those as floats. Returns "i1" or "u1" if it is stored as bytes.
-  std::string read_array(const std::string& path,
-                         const std::function<float*(const Dimensions&, size_t)>& allocate) const;
+  /// Reads one of those.
+  NumberArray read_array(const std::string& path) const;
 
   std::shared_ptr<std::string> record = std::make_shared<std::string>();
 

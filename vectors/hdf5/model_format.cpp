@@ -1,24 +1,13 @@
 #include "goldvec/vectors/hdf5/model_format.hpp"
 
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
+#include "goldvec/sim/ops/operators.hpp"
+#include "goldvec/vectors/hdf5/field_format.hpp"
 
 namespace goldvec::hdf5 {
 namespace {
 
 // Each `transfer` writes its const argument to a Writer, or fills a mutable one from a Reader.
-
-void transfer_integers(const Writer& group, const char* name, std::initializer_list<const int*> fields) {
-  std::vector<int32_t> values;
-  for (const int* field : fields) values.push_back(*field);
-  group.attribute(name, values);
-}
-
-void transfer_integers(const Reader& group, const char* name, std::initializer_list<int*> fields) {
-  const auto values = group.get<std::vector<int32_t>>(name);
-  require(values.size() == fields.size(), "'{}' needs {} values", name, fields.size());
-  auto value = values.begin();
-  for (int* field : fields) *field = *value++;
-}
 
 void transfer_operator(const Writer& group, const Operator* op) { group.attribute("op", op->name); }
 void transfer_operator(const Reader& group, const Operator*& op) { op = &find_operator(group.get<std::string>("op")); }
@@ -34,92 +23,76 @@ void transfer_names(const Reader& group, const char* name, std::vector<std::stri
 bool holds(const Writer&, const char*, bool is_needed) { return is_needed; }
 bool holds(const Reader& group, const char* name, bool) { return group.has_attribute(name) || group.has(name); }
 
-void transfer_rounding(const Writer& group, const std::optional<Rounding>& rule) { group.attribute("rounding", *rule); }
-void transfer_rounding(const Reader& group, std::optional<Rounding>& rule) {
-  group.attribute("rounding", rule.emplace());
-}
-
-void transfer_intake(const auto& group, auto& intake) {
-  group.attribute("bgr", intake.bgr);
-  group.attribute("order", intake.order);
-  group.dataset("picture_scaling", intake.picture_scaling);
-  group.dataset("scaling", intake.scaling);
-  if (holds(group, "rounding", intake.rounding.has_value())) transfer_rounding(group, intake.rounding);
-  group.attribute("zero_point_first", intake.zero_point_first);
-  transfer_integers(group, "range", {&intake.lowest, &intake.highest});
-  if (holds(group, "source_sides", !intake.source_sides.empty())) group.attribute("source_sides", intake.source_sides);
-}
-
-void transfer_stage(const auto& group, auto& stage) {
+/// The standard list of steps has members of its own. Any other has a subgroup for each step.
+void transfer_stage(const Writer& group, const OutputStage& stage) {
+  if (const std::optional<StandardStage> standard = StandardStage::match(stage))
+    return transfer_fields(group, fields_of(*standard));
+  std::vector<std::string> step_names;
+  for (const steps::Step& step : stage.steps) step_names.emplace_back(step_name(step));
+  transfer_names(group, "steps", step_names);
   group.attribute("activation", stage.activation);
-  group.attribute("bias_place", stage.bias_place);
-  group.attribute("activation_place", stage.activation_place);
-  group.attribute("rounding", stage.rounding);
-  group.attribute("overflow", stage.overflow);
-  group.attribute("negative_shift", stage.negative_shift);
-  group.attribute("signed", stage.type.is_signed);
-  group.attribute("zero_point", stage.type.zero_point);
-  group.dataset("bias", stage.bias);
-  group.dataset("multiplier", stage.multiplier);
-  group.dataset("negative_multiplier", stage.negative_multiplier);
-  group.dataset("shift", stage.shift);
-  group.dataset("table", stage.table, stage.type.is_signed);
-  if (holds(group, "product", stage.product != Product::exact)) group.attribute("product", stage.product);
-  if (holds(group, "bias_wraps", stage.bias_wraps)) group.attribute("bias_wraps", stage.bias_wraps);
-  if (holds(group, "bias_fraction", !stage.bias_fraction.empty())) group.dataset("bias_fraction", stage.bias_fraction);
+  for (size_t i = 0; i < stage.steps.size(); ++i) {
+    steps::Step step = stage.steps[i];
+    transfer_fields(group.group(std::to_string(i)), step_fields(step));
+  }
+}
+
+void transfer_stage(const Reader& group, OutputStage& stage) {
+  if (!group.has_attribute("steps")) {
+    StandardStage standard;
+    transfer_fields(group, standard.fields());
+    stage = standard.steps();
+    return;
+  }
+  std::vector<std::string> step_names;
+  transfer_names(group, "steps", step_names);
+  group.attribute("activation", stage.activation);
+  for (const std::string& name : step_names) {
+    const Reader own = group.group(std::to_string(stage.steps.size()));
+    transfer_fields(own, step_fields(stage.steps.emplace_back(make_step(name))));
+  }
 }
 
 void transfer_layer(const auto& group, auto& layer) {
-  auto& [y, x] = layer.window;
   transfer_operator(group, layer.op);
   group.attribute("inputs", layer.inputs);
-  transfer_integers(group, "shape", {&layer.shape.height, &layer.shape.width, &layer.shape.channels});
-  transfer_integers(group, "window", {&y.size, &x.size});
-  transfer_integers(group, "stride", {&y.stride, &x.stride});
-  transfer_integers(group, "padding", {&y.pad_before, &y.pad_after, &x.pad_before, &x.pad_after});
-  group.attribute("groups", layer.groups);
-  group.attribute("group", layer.group);
-  group.attribute("signed", layer.quantization.is_signed);
-  group.attribute("zero_point", layer.quantization.zero_point);
-  group.dataset("scales", layer.quantization.scales);
-  if (layer.is(ops::conv)) {
-    group.attribute("weights_signed", layer.weights.is_signed);
-    group.dataset("weights", layer.weights.values, layer.weights.is_signed);
-    group.dataset("weight_zero_points", layer.weights.zero_points);
-    group.dataset("accumulator_scales", layer.weights.scales);
-  }
-  if (layer.is(ops::add)) group.dataset("input_multipliers", layer.input_multipliers);
-  if (layer.is(ops::shuffle)) group.dataset("origins", layer.origins);
-  if (layer.is(ops::lookup)) group.dataset("table", layer.table, layer.quantization.is_signed);
-  if (holds(group, "constants", !layer.constants.empty())) group.dataset("constants", layer.constants);
-  if (holds(group, "source_tensor", !layer.source_tensor.empty()))
-    group.attribute("source_tensor", layer.source_tensor);
-  if (layer.op->accumulates()) transfer_stage(group.group("stage"), layer.stage);
+  transfer_fields(group, fields_of(layer));
+  if (!layer.op->accumulates()) return;
+  transfer_stage(group.group("stage"), layer.stage);
+  if (holds(group, "accumulator", !layer.accumulator.is_exact()))
+    transfer_fields(group.group("accumulator"), fields_of(layer.accumulator));
 }
 
-void transfer_head(const auto& group, auto& head) {
-  group.attribute("layer", head.layer);
-  group.attribute("kind", head.kind);
-  group.attribute("class_score", head.class_score);
-  group.attribute("classes", head.classes);
-  group.attribute("anchors", head.anchors);
-  group.attribute("centre_scale", head.centre_scale);
-  group.attribute("distance_exponent", head.distance_exponent);
+/// The first input's intake lies beside the layers, and any other's in its layer.
+void transfer_intake(const auto& group, auto& intake) {
+  if (holds(group, "intake", intake != Intake{})) transfer_fields(group.group("intake"), fields_of(intake));
+}
+
+void transfer_outputs(const Writer& group, const Model& model) {
+  if (model.outputs != model.usual_outputs()) group.attribute("outputs", model.outputs);
+}
+
+void transfer_outputs(const Reader& group, Model& model) {
+  model.outputs = group.has_attribute("outputs") ? group.get<std::vector<int32_t>>("outputs") : model.usual_outputs();
 }
 
 void transfer_counts(const Writer& group, const Model& model) {
   std::vector<std::string> order;
   for (const Layer& layer : model.layers) order.push_back(layer.name);
   transfer_names(group, "layer_order", order);
-  group.attribute("head_count", static_cast<int32_t>(model.heads.size()));
+  group.attribute("head_count", std::ssize(model.heads));
+  if (model.input_count() > 1) group.attribute("input_count", model.input_count());
 }
 
 void transfer_counts(const Reader& group, Model& model) {
   const std::vector<std::string> order = split_lines(group.get<std::string>("layer_order"));
   const auto heads = static_cast<size_t>(group.get<int32_t>("head_count"));
+  const size_t inputs = group.has_attribute("input_count") ? group.get<int32_t>("input_count") : 1;
+  require(inputs > 0 && inputs < order.size(), "a model needs an input and a layer");
   require(std::max(order.size(), heads) <= kMaxLayers, "over the limit of {} layers", kMaxLayers);
   for (const std::string& name : order) model.layers.emplace_back().name = name;
   model.heads.resize(heads);
+  model.intakes.resize(inputs);
 }
 
 /// Returns the digest of all that it transferred.
@@ -132,11 +105,17 @@ std::string transfer_model(const auto& group, auto& model) {
   group.attribute("resize", model.resize);
   transfer_names(group, "class_names", model.class_names);
   transfer_counts(group, model);
-  if (holds(group, "intake", model.intake != Intake{})) transfer_intake(group.group("intake"), model.intake);
+  transfer_intake(group, model.intakes[0]);
   const auto layers = group.group("layers");
-  for (auto& layer : model.layers) transfer_layer(layers.group(layer.name), layer);
+  for (int i = 0; i < model.size(); ++i) {
+    const auto own = layers.group(model.layers[i].name);
+    transfer_layer(own, model.layers[i]);
+    if (i > 0 && model.is_input(i)) transfer_intake(own, model.intakes[i]);
+  }
   const auto heads = group.group("heads");
-  for (size_t i = 0; i < model.heads.size(); ++i) transfer_head(heads.group(std::to_string(i)), model.heads[i]);
+  for (size_t i = 0; i < model.heads.size(); ++i)
+    transfer_fields(heads.group(std::to_string(i)), fields_of(model.heads[i]));
+  transfer_outputs(group, model);
   return digest(group.record->data(), group.record->size());
 }
 
@@ -164,8 +143,7 @@ std::string model_digest(const Model& model) {
 std::string read_model(const Reader& file, Model& model) {
   const Reader group = file.group("model");
   std::string sum = transfer_model(group, model);
-  require(group.get<std::string>("digest") == sum,
-          "/model: the contents do not match their digest; the file is damaged or was edited");
+  require(group.get<std::string>("digest") == sum, "/model: {}", kWrongDigest);
   validate(model);
   return sum;
 }

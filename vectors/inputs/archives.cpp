@@ -5,25 +5,32 @@
 #include "goldvec/sim/graph/graph.hpp"
 #include "goldvec/vectors/hdf5/group.hpp"
 #include "goldvec/vectors/inputs/arrays.hpp"
+#include "goldvec/vectors/inputs/input_array.hpp"
 
 namespace goldvec {
 namespace {
 
 using SidesByName = std::map<std::string, std::vector<size_t>>;
 
-/// `name` starts with '/', and the keys of `arrays` do not.
-std::string choose_array(const SidesByName& arrays, const std::string& name, const ShapeTest& fits) {
+/// The keys of `arrays` do not start with '/'.
+std::string choose_array(const SidesByName& arrays, const ArrayChoice& choice) {
+  const auto is_wanted = [&](const std::string& place, std::span<const size_t> sides) {
+    if (!choice.path.empty()) return choice.path == "/" + place;
+    return choice.is_only_input ? InputArray::fits(sides, choice.spec) : choice.spec.is_named(place);
+  };
   std::vector<std::string> held;
   std::vector<std::string> chosen;
   for (const auto& [place, sides] : arrays) {
     if (held.size() < 8) held.push_back(fmt::format("/{} ({})", printable(place), fmt::join(sides, "x")));
-    if (name.empty() ? fits(sides) : name == "/" + place) chosen.push_back(place);
+    if (is_wanted(place, sides)) chosen.push_back(place);
   }
-  require(chosen.size() == 1, "{}; name one as FILE:/PATH. It holds: {}",
-          !name.empty() ? "it has no array " + printable(name)
-                        : counted(std::ssize(chosen), "array") + " in it would fit the network's input",
-          fmt::join(held, ", "));
-  return chosen[0];
+  if (chosen.size() == 1) return chosen[0];
+  const std::string wanted = choice.path.empty() ? choice.spec.name : printable(choice.path);
+  const bool goes_by_shape = choice.path.empty() && choice.is_only_input;
+  reject("{}; name one as FILE:/PATH. It holds: {}",
+         goes_by_shape ? counted(std::ssize(chosen), "array") + " in it would fit the network's input"
+                       : "it has no array " + wanted,
+         fmt::join(held, ", "));
 }
 
 class ZipFile {
@@ -66,24 +73,17 @@ class ZipFile {
 
 }  // namespace
 
-StoredArray read_hdf5_array(const fs::path& path, const std::string& name, const ShapeTest& fits) {
+NumberArray read_hdf5_array(const fs::path& path, const ArrayChoice& choice) {
   return hdf5::access(path, hdf5::kUnreadable, [&] {
     const hdf5::Reader file = hdf5::Reader::open(path);
     SidesByName arrays;
     for (const auto& [place, dimensions] : file.list_arrays())
       arrays[place].assign(dimensions.begin(), dimensions.end());
-    StoredArray array;
-    array.type =
-        file.read_array(choose_array(arrays, name, fits), [&](const hdf5::Dimensions& dimensions, size_t count) {
-          array.dimensions.assign(dimensions.begin(), dimensions.end());
-          array.values.resize(count);
-          return array.values.data();
-        });
-    return array;
+    return file.read_array(choose_array(arrays, choice));
   });
 }
 
-StoredArray read_npz_array(const fs::path& path, const std::string& name, const ShapeTest& fits) {
+NumberArray read_npz_array(const fs::path& path, const ArrayChoice& choice) {
   constexpr std::string_view kSuffix = ".npy";
   constexpr uint64_t kLongestHeader = 1 << 16;
   return located(path.string(), [&] {
@@ -91,12 +91,12 @@ StoredArray read_npz_array(const fs::path& path, const std::string& name, const 
     SidesByName arrays;
     zip.for_each_member([&](const std::string& member) {
       if (member.ends_with(kSuffix))
-        arrays[member.substr(0, member.size() - kSuffix.size())] = read_npy_header(zip.read(kLongestHeader)).dimensions;
+        arrays[member.substr(0, member.size() - kSuffix.size())] = read_npy_header(zip.read(kLongestHeader)).sides;
     });
-    const std::string chosen = choose_array(arrays, name, fits).append(kSuffix);
-    StoredArray array;
+    const std::string chosen = choose_array(arrays, choice).append(kSuffix);
+    NumberArray array;
     zip.for_each_member([&](const std::string& member) {
-      if (member == chosen) array = read_npy<float>(zip.read_whole());
+      if (member == chosen) array = parse_npy(zip.read_whole());
     });
     return array;
   });

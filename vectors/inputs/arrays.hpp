@@ -3,20 +3,25 @@
 
 #include <functional>
 
+#include "goldvec/sim/image/input_spec.hpp"
 #include "goldvec/sim/support/files.hpp"
-#include "goldvec/vectors/exchange/formats/npy.hpp"
+#include "goldvec/vectors/arrays/npy.hpp"
 
 namespace goldvec {
 
-using StoredArray = NpyArray<float>;
-using ShapeTest = std::function<bool(std::span<const size_t>)>;
-
 /// Lines of numbers, parted by commas, semicolons, tabs or spaces, under any title or headings. A heading that could
 /// have been data is named in `notes`.
-StoredArray parse_number_rows(std::string_view text, std::vector<std::string>& notes);
+NumberArray parse_number_rows(std::string_view text, std::vector<std::string>& notes);
 
-/// These two read the array `name`, or if that is empty the only one whose shape `fits`.
-StoredArray read_hdf5_array(const fs::path& path, const std::string& name, const ShapeTest& fits);
-StoredArray read_npz_array(const fs::path& path, const std::string& name, const ShapeTest& fits);
+/// Which array of a file to read: the one of that `path`, which starts with '/'; or else the one that is named after
+/// the input, if the network has several; or else the only one whose shape fits.
+struct ArrayChoice {
+  std::string path;
+  const InputSpec& spec;
+  bool is_only_input;
+};
+
+NumberArray read_hdf5_array(const fs::path& path, const ArrayChoice& choice);
+NumberArray read_npz_array(const fs::path& path, const ArrayChoice& choice);
 
 }  // namespace goldvec

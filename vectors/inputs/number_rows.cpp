@@ -79,14 +79,14 @@ struct NumberRow {
 
 }  // namespace
 
-StoredArray parse_number_rows(std::string_view text, std::vector<std::string>& notes) {
+NumberArray parse_number_rows(std::string_view text, std::vector<std::string>& notes) {
   std::vector<std::string_view> lines = lines_of(text);
   std::transform(lines.begin(), lines.end(), lines.begin(), content_of);
   const auto whole =
       std::find_if(lines.begin(), lines.end(), [](std::string_view line) { return NumberRow(line).is_all_numbers(); });
-  StoredArray array{{0, 0}, {}};
-  size_t& rows = array.dimensions[0];
-  size_t& columns = array.dimensions[1];
+  std::vector<double> values;
+  size_t rows = 0;
+  size_t columns = 0;
   size_t skipped = 0;
   for (size_t index = 0; index < lines.size(); ++index) {
     const NumberRow row(lines[index]);
@@ -108,13 +108,14 @@ StoredArray parse_number_rows(std::string_view text, std::vector<std::string>& n
       if (rows++ == 0) columns = row.cells.size() - skipped;
       require(row.cells.size() == columns + skipped, "{} values, but the first row has {}", row.cells.size(),
               columns + skipped);
-      for (size_t i = skipped; i < row.cells.size(); ++i) array.values.push_back(static_cast<float>(row.number(i)));
+      for (size_t i = skipped; i < row.cells.size(); ++i) values.push_back(row.number(i));
     } catch (const InputError& error) {
       reject("line {}: {}", index + 1, error.what());
     }
   }
-  require(!array.values.empty(), "it holds no row of numbers");
-  return array;
+  require(!values.empty(), "it holds no row of numbers");
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));
+  return NumberArray::owning({rows, columns}, {NumberType::Kind::real, sizeof(double)}, std::string(bytes));
 }
 
 }  // namespace goldvec

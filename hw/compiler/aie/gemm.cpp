@@ -7,13 +7,12 @@ namespace {
 
 using compiler::Unsupported;
 
-StageSettings stage_settings(const OutputStage& stage) {
-  compiler::require_single_rounding(stage);
+StageSettings stage_settings(const StandardStage& stage) {
   using enum aie::rounding_mode;
   constexpr std::array kRoundingModes{floor,        ceil,          symmetric_floor, symmetric_ceil, positive_inf,
                                       negative_inf, symmetric_inf, symmetric_zero,  conv_even,      conv_odd};
   const auto saturation = stage.overflow == Overflow::wrap ? aie::saturation_mode::none
-                          : stage.overflow == Overflow::symmetric && stage.type.is_signed
+                          : stage.overflow == Overflow::symmetric && stage.format.is_signed
                               ? aie::saturation_mode::symmetric
                               : aie::saturation_mode::saturate;
   const int shift = *std::max_element(stage.shift.begin(), stage.shift.end());
@@ -21,17 +20,17 @@ StageSettings stage_settings(const OutputStage& stage) {
   return {shift,
           stage.negative_shift,
           stage.activation_place == Place::after,
-          stage.type.zero_point,
+          static_cast<int32>(stage.format.zero_point),
           kRoundingModes.at(static_cast<size_t>(stage.rounding)),
           saturation,
           !stage.table.empty()};
 }
 
-Memory<int32> pack_constants(const Layer& layer, ByteType input, const Gemm& gemm, int first_filter) {
-  const OutputStage& stage = layer.stage;
+Memory<int32> pack_constants(const Layer& layer, const StandardStage& stage, const NumberFormat& input,
+                             const Gemm& gemm, int first_filter) {
   const int columns = gemm.tiling.mmul.n;
   Memory<int32> constants(constant_words(gemm.slice, gemm.tiling.mmul));
-  std::copy(stage.table.begin(), stage.table.end(), reinterpret_cast<int8*>(constants.data()));
+  std::copy_n(stage.table.data(), stage.table.size(), reinterpret_cast<int8*>(constants.data()));
   for (int i = 0; i < std::min(gemm.slice.outputs, layer.shape.channels - first_filter); ++i) {
     const int c = first_filter + i;
     // All lanes share one shift, so a channel with a shorter one gets a larger multiplier.
@@ -41,11 +40,12 @@ Memory<int32> pack_constants(const Layer& layer, ByteType input, const Gemm& gem
         throw Unsupported("its channels' shifts are too far apart for one shift and 32-bit multipliers");
       return static_cast<int32>(multiplier << extra);
     };
-    const int32 early_bias = stage.bias_place == Place::before ? stage.bias[c] : 0;
+    const auto bias = static_cast<int32>(stage.bias[c]);
+    const int32 early_bias = stage.bias_place == Place::before ? bias : 0;
     const std::array<int32, kStageVectors> values{
         compiler::first_sum(layer, c, input.zero_point) + early_bias, rescaled(stage.multiplier[c]),
         stage.activation_place == Place::before ? rescaled(stage.negative_multiplier[c]) : stage.negative_multiplier[c],
-        stage.bias[c] - early_bias};
+        bias - early_bias};
     for (int which = 0; which < kStageVectors; ++which) {
       for (int lane = i % columns; lane < kStageLanes; lane += columns)
         constants[kTableWords + (i / columns * kStageVectors + which) * kStageLanes + lane] = values[which];
@@ -57,7 +57,7 @@ Memory<int32> pack_constants(const Layer& layer, ByteType input, const Gemm& gem
 void pack_weights(const Layer& layer, const Gemm& gemm, int first_filter, CascadeRow& row) {
   const size_t inputs = gemm.slice.inputs;
   const size_t outputs = gemm.slice.outputs;
-  const size_t channels = layer.weights.group_channels();
+  const size_t channels = weights_of(layer).group_channels();
   row.plain_weights.resize(outputs * gemm.terms());
   row.weights.assign(gemm.tiling.columns, Memory<int8>(inputs * outputs));
   std::vector<size_t> places;
@@ -65,11 +65,12 @@ void pack_weights(const Layer& layer, const Gemm& gemm, int first_filter, Cascad
     places.push_back(tiled_index(k, 0, outputs, gemm.tiling.mmul.k, gemm.tiling.mmul.n));
   for (size_t i = 0; i < std::min<size_t>(outputs, layer.shape.channels - first_filter); ++i) {
     const int filter = first_filter + static_cast<int>(i);
-    const std::vector<int8> own = compiler::centred_bytes(layer.weights, filter);
+    const std::vector<int8> own = compiler::centred_bytes(weights_of(layer), filter);
     int8* plain = &row.plain_weights[i * gemm.terms()];
     for (size_t tap = 0; tap * channels < own.size(); ++tap)
-      std::copy_n(&own[tap * channels], channels,
-                  plain + tap * gemm.channels + compiler::first_channel(layer, filter) - row.first_channel);
+      std::copy_n(
+          &own[tap * channels], channels,
+          plain + tap * gemm.channels + compiler::first_channel(layer, weights_of(layer), filter) - row.first_channel);
     const size_t column = tiled_index(0, i, outputs, gemm.tiling.mmul.k, gemm.tiling.mmul.n);
     for (Memory<int8>& tile : row.weights) {
       for (const size_t place : places) tile[place + column] = *plain++;
@@ -78,11 +79,16 @@ void pack_weights(const Layer& layer, const Gemm& gemm, int first_filter, Cascad
 }
 
 Gemm pack(const Model& model, const Layer& layer, const Tiling& tiling, Slice slice) {
+  compiler::require_bytes(model, layer);
+  const StandardStage stage = compiler::kernel_stage(layer);
   const compiler::BlockRuns runs(layer, model.input_shapes(layer)[0].channels, slice.outputs, 1);
-  Gemm gemm{tiling, slice, runs.blocks(), stage_settings(layer.stage), {}};
+  Gemm gemm{tiling, slice, runs.blocks(), stage_settings(stage), stage.format.is_signed, {}};
   for (int i = 0; i < runs.groups(); ++i) {
-    CascadeRow& row = gemm.rows.emplace_back(CascadeRow{
-        runs.first_block(i), {}, {}, pack_constants(layer, model.input_types(layer)[0], gemm, i * slice.outputs)});
+    CascadeRow& row = gemm.rows.emplace_back(
+        CascadeRow{runs.first_block(i),
+                   {},
+                   {},
+                   pack_constants(layer, stage, model.input_formats(layer)[0], gemm, i * slice.outputs)});
     pack_weights(layer, gemm, i * slice.outputs, row);
   }
   return gemm;
@@ -107,10 +113,10 @@ Gemm compile_gemm(const Model& model, const Layer& layer) {
 }
 
 Gemm compile_gemm(const Model& model, const Layer& layer, const Tiling& tiling, int batch) {
-  const bool is_signed = layer.quantization.is_signed && model.input_types(layer)[0].is_signed;
+  const bool is_signed = layer.quantization.is_signed && model.input_formats(layer)[0].is_signed;
   if (!is_signed && tiling.mmul != kMmuls[0]) throw Unsupported("unsigned tensors need the mmul shape 4x8x8");
   return pack(model, layer, tiling,
-              slice_of({batch, static_cast<int>(layer.weights.filter_size()), layer.shape.channels}, tiling));
+              slice_of({batch, static_cast<int>(weights_of(layer).filter_size()), layer.shape.channels}, tiling));
 }
 
 }  // namespace goldvec::aie_ml

@@ -37,6 +37,7 @@ struct Gemm {
   Slice slice;
   int channels;  ///< that a row reads under each tap
   StageSettings stage;
+  bool narrows_to_signed;  ///< before any table
   std::vector<CascadeRow> rows;
 
   size_t terms() const { return static_cast<size_t>(tiling.columns) * slice.inputs; }

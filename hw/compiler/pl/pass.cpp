@@ -4,7 +4,7 @@
 
 #include "goldvec/hw/compiler/tiling.hpp"
 #include "goldvec/hw/hls/accelerator.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/integers.hpp"
 
 namespace goldvec::pl {
@@ -15,7 +15,7 @@ using compiler::Tile;
 /// The packed DSPs take no -128.
 constexpr int kLargestWeight = 127;
 
-void set_fields(Registers& registers, std::initializer_list<std::pair<Field, int>> fields) {
+void set_fields(Registers& registers, std::initializer_list<std::pair<Field, int64_t>> fields) {
   for (const auto& [field, value] : fields) {
     if (value >> field.bits != 0)
       throw compiler::Unsupported(fmt::format("{} does not fit a {}-bit register field", value, field.bits));
@@ -56,25 +56,28 @@ void append_rectangle(uint32_t block, int rows, int columns, Tile area, std::vec
 int parts_needed(const Weights& weights) {
   int largest = 1;
   for (int filter = 0; filter < std::ssize(weights.zero_points); ++filter) {
-    const ByteType type = weights.type(filter);
-    for (const int8_t byte : weights.filter(filter)) largest = std::max(largest, std::abs(type.centred(byte)));
+    const Bound range = weights.values.range(weights.index(filter), weights.filter_size());
+    const int64_t zero_point = weights.zero_points[filter];
+    largest = std::max(largest, static_cast<int>(Bound{range.low - zero_point, range.high - zero_point}.magnitude()));
   }
   return ceil_div(largest, kLargestWeight);
 }
 
 /// One filter's weights for `count` input channels from `first` on, a byte each. Those of other groups are 0.
-uint64_t weight_word(const Layer& layer, int filter, int ky, int kx, int first, int count, int part) {
+uint64_t weight_word(const Layer& layer, const Weights& weights, int filter, int ky, int kx, int first, int count,
+                     int part) {
   if (filter >= layer.shape.channels || kx < 0) return 0;
-  const Weights& weights = layer.weights;
-  const ByteType type = weights.type(filter);
-  const int start = first - compiler::first_channel(layer, filter);
-  const int8_t* tap = &weights.values(filter, ky, kx, 0);
+
+  const int start = first - compiler::first_channel(layer, weights, filter);
+  const int8_t* tap = weights.values.data() + weights.index(filter, ky, kx);
+  const int zero_point = weights.zero_points[filter];
   const auto up_to = [](int weight, int parts) {
     return std::clamp(weight, -parts * kLargestWeight, parts * kLargestWeight);
   };
   uint64_t word = 0;
   for (int lane = std::max(0, -start); lane < std::min(count, weights.group_channels() - start); ++lane) {
-    const int weight = type.centred(tap[start + lane]);
+    const int8_t byte = tap[start + lane];
+    const int weight = (weights.is_signed ? int{byte} : int{static_cast<uint8_t>(byte)}) - zero_point;
     word |= uint64_t{static_cast<uint8_t>(up_to(weight, part + 1) - up_to(weight, part))} << (8 * lane);
   }
   return word;
@@ -91,38 +94,40 @@ void for_each_block(Shape shape, const Blocks& place, Copy copy) {
 
 }  // namespace
 
-Registers stage_registers(const OutputStage& stage, ByteType input) {
+Registers stage_registers(const StandardStage& stage, const NumberFormat& input) {
   static_assert(static_cast<int>(Rounding::half_odd) == kHalfOdd && static_cast<int>(Overflow::wrap) == kWrap,
                 "the codes follow the enumerations");
-  compiler::require_single_rounding(stage);
+
   const bool late_activation = stage.activation_place == Place::after;
   if (late_activation &&
       *std::max_element(stage.negative_multiplier.begin(), stage.negative_multiplier.end()) >= 1 << 24)
     throw compiler::Unsupported("its slope after the shift has more than 24 bits");
   Registers registers{};
   set_fields(registers, {{kInputUnsigned, !input.is_signed},
-                         {kOutputUnsigned, !stage.type.is_signed},
+                         {kOutputUnsigned, !stage.format.is_signed},
                          {kLateBias, stage.bias_place == Place::after},
                          {kLateActivation, late_activation},
                          {kUseTable, !stage.table.empty()},
                          {kOverflow, static_cast<int>(stage.overflow)},
                          {kRounding, static_cast<int>(stage.rounding)},
                          {kNegativeShift, stage.negative_shift},
-                         {kOutputZeroByte, stage.type.zero_point & 0xFF}});
+                         {kOutputZeroByte, stage.format.zero_point & 0xFF}});
   return registers;
 }
 
-FilterConstants filter_constants(const Layer& layer, ByteType input, int filter) {
-  const OutputStage& stage = layer.stage;
-  return {compiler::first_sum(layer, filter, input.zero_point - (input.is_signed ? 0 : 128)), stage.bias[filter],
-          stage.multiplier[filter], stage.negative_multiplier[filter], static_cast<uint8_t>(stage.shift[filter])};
+FilterConstants filter_constants(const Layer& layer, const StandardStage& stage, const NumberFormat& input,
+                                 int filter) {
+  return {compiler::first_sum(layer, filter, input.zero_point - (input.is_signed ? 0 : 128)),
+          static_cast<int32_t>(stage.bias[filter]), stage.multiplier[filter], stage.negative_multiplier[filter],
+          static_cast<uint8_t>(stage.shift[filter])};
 }
 
 PackedLayer::PackedLayer(const Model& model, const Layer& layer, bool even_tiles, std::vector<uint64_t>& parameters)
     : input_(model.input_shapes(layer)[0]) {
-  const ByteType type = model.input_types(layer)[0];
+  compiler::require_bytes(model, layer);
+  const NumberFormat type = model.input_formats(layer)[0];
   const auto& [y, x] = layer.window;
-  if (layer.is(ops::conv)) registers_ = stage_registers(layer.stage, type);
+  if (layer.is(ops::conv)) registers_ = stage_registers(compiler::kernel_stage(layer), type);
   set_fields(registers_, {{kInputUnsigned, !type.is_signed},
                           {kOutputBlocks, ceil_div(layer.shape.channels, kBlock)},
                           {kInputRows, input_.height},
@@ -151,11 +156,12 @@ void PackedLayer::choose_tiles(const Layer& layer, int unit) {
   set_fields(registers_, {{kTileRows, unit * rows}, {kTileColumns, unit * tile.columns}});
 }
 
-void PackedLayer::pack_convolution(const Layer& layer, ByteType input, std::vector<uint64_t>& words) {
-  const OutputStage& stage = layer.stage;
+void PackedLayer::pack_convolution(const Layer& layer, const NumberFormat& input, std::vector<uint64_t>& words) {
+  const StandardStage stage = compiler::kernel_stage(layer);
   const int filters = built_sizes().filters;
   const compiler::BlockRuns runs(layer, input_.channels, filters, kBlock);
-  const int parts = parts_needed(layer.weights);
+  const Weights& weights = weights_of(layer);
+  const int parts = parts_needed(weights);
   const bool pairs = input_.channels <= kBlock / 2;
   set_fields(registers_, {{kPairColumns, pairs},
                           {kGroupBlocks, filters / kBlock},
@@ -163,7 +169,7 @@ void PackedLayer::pack_convolution(const Layer& layer, ByteType input, std::vect
                           {kPadByte, input.zero_point & 0xFF}});
   const size_t table = words.size();
   words.resize(table + stage.table.size() / kBlock);
-  std::copy(stage.table.begin(), stage.table.end(), reinterpret_cast<int8_t*>(words.data() + table));
+  std::copy_n(stage.table.data(), stage.table.size(), reinterpret_cast<int8_t*>(words.data() + table));
   table_ = since(table, words);
   for (int group = 0; group < runs.groups(); ++group) {
     const size_t start = words.size();
@@ -171,14 +177,14 @@ void PackedLayer::pack_convolution(const Layer& layer, ByteType input, std::vect
     const int count = std::min(filters, round_up(layer.shape.channels, kBlock) - first);
     for (int filter = first; filter < first + count; ++filter) {
       // Lanes past the last filter repeat it, and land in the tensor's padding.
-      append_constants(filter_constants(layer, input, std::min(filter, layer.shape.channels - 1)), words);
+      append_constants(filter_constants(layer, stage, input, std::min(filter, layer.shape.channels - 1)), words);
     }
     std::vector<int>& blocks = group_blocks_.emplace_back();
     for (int i = 0; i < runs.blocks() * parts; ++i) {
       const int channel = kBlock * blocks.emplace_back(runs.first_block(group) + i / parts);
       for_each_position({layer.window.y.size, tap_columns(registers_), count}, [&](Position at) {
         const auto word = [&](int kx, int lanes) {
-          return weight_word(layer, first + at.channel, at.y, kx, channel, lanes, i % parts);
+          return weight_word(layer, weights, first + at.channel, at.y, kx, channel, lanes, i % parts);
         };
         const int right = first_tap_column(registers_) + 2 * at.x;
         words.push_back(pairs ? word(right - 1, kBlock / 2) | word(right, kBlock / 2) << 32 : word(at.x, kBlock));
@@ -189,12 +195,12 @@ void PackedLayer::pack_convolution(const Layer& layer, ByteType input, std::vect
 }
 
 /// A pool takes one block at a time, and its output stage changes nothing.
-void PackedLayer::pack_pool(ByteType type, std::vector<uint64_t>& words) {
+void PackedLayer::pack_pool(const NumberFormat& type, std::vector<uint64_t>& words) {
   set_fields(registers_, {{kPool, 1},
                           {kOutputUnsigned, !type.is_signed},
                           {kGroupBlocks, 1},
                           {kInputBlocks, 1},
-                          {kPadByte, type.lowest() & 0xFF},
+                          {kPadByte, type.is_signed ? 0x80 : 0},
                           {kOutputZeroByte, type.is_signed ? 0 : 128}});
   const size_t start = words.size();
   for (int lane = 0; lane < kBlock; ++lane) append_constants({0, 0, 1, 1, 0}, words);
@@ -226,12 +232,12 @@ Pass PackedLayer::pass(const Blocks& input, const Blocks& output, bool fuse_pool
 }
 
 void write_blocks(const Tensor& tensor, const Blocks& place, std::span<uint64_t> memory) {
-  for_each_block(shape_of(tensor), place,
+  for_each_block(tensor.shape(), place,
                  [&](size_t word, size_t byte, int count) { std::memcpy(&memory[word], tensor.data() + byte, count); });
 }
 
-Tensor read_blocks(Shape shape, const Blocks& place, std::span<const uint64_t> memory) {
-  Tensor tensor = make_tensor(shape);
+Tensor read_blocks(Shape shape, Storage storage, const Blocks& place, std::span<const uint64_t> memory) {
+  Tensor tensor(shape, storage);
   for_each_block(shape, place,
                  [&](size_t word, size_t byte, int count) { std::memcpy(tensor.data() + byte, &memory[word], count); });
   return tensor;

@@ -2,6 +2,7 @@
 
 #include "goldvec/hw/hls/geometry.hpp"
 #include "goldvec/hw/hls/output_stage.hpp"
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
 #include "goldvec/sim/graph/model.hpp"
 
 namespace goldvec::pl {
@@ -25,8 +26,8 @@ struct Pass {
 };
 
 /// The fields that the output stage and the input's type set. Throws compiler::Unsupported for too wide a slope.
-Registers stage_registers(const OutputStage& stage, ByteType input);
-FilterConstants filter_constants(const Layer& layer, ByteType input, int filter);
+Registers stage_registers(const StandardStage& stage, const NumberFormat& input);
+FilterConstants filter_constants(const Layer& layer, const StandardStage& stage, const NumberFormat& input, int filter);
 
 /// A convolution or max pool as the accelerator takes it, not yet placed in memory.
 class PackedLayer {
@@ -39,8 +40,8 @@ class PackedLayer {
 
  private:
   void choose_tiles(const Layer& layer, int unit);
-  void pack_convolution(const Layer& layer, ByteType input, std::vector<uint64_t>& words);
-  void pack_pool(ByteType type, std::vector<uint64_t>& words);
+  void pack_convolution(const Layer& layer, const NumberFormat& input, std::vector<uint64_t>& words);
+  void pack_pool(const NumberFormat& type, std::vector<uint64_t>& words);
 
   Shape input_;
   Registers registers_{};
@@ -52,6 +53,6 @@ class PackedLayer {
 
 /// Between a tensor and its place in `memory`. Spare lanes of the last block are left alone.
 void write_blocks(const Tensor& tensor, const Blocks& place, std::span<uint64_t> memory);
-Tensor read_blocks(Shape shape, const Blocks& place, std::span<const uint64_t> memory);
+Tensor read_blocks(Shape shape, Storage storage, const Blocks& place, std::span<const uint64_t> memory);
 
 }  // namespace goldvec::pl

@@ -2,7 +2,7 @@
 
 #include "goldvec/hw/compiler/tiling.hpp"
 #include "goldvec/hw/hls/accelerator.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/arena.hpp"
 #include "goldvec/sim/support/integers.hpp"
 
@@ -34,8 +34,9 @@ std::optional<int> fusable_pool(const Model& model, int index, int last) {
   const bool fits = pool.is(ops::maxpool) && halves(pool.window.y, layer.shape.height, pool.shape.height) &&
                     halves(pool.window.x, layer.shape.width, pool.shape.width) &&
                     int64_t{layer.window.y.extent(2)} * layer.window.x.extent(2) <= built_sizes().tile_cells;
-  return fits && layer.stage.overflow != Overflow::wrap && layer.stage.table.empty() ? std::optional(last)
-                                                                                     : std::nullopt;
+  const std::optional<StandardStage> stage = StandardStage::match(layer.stage);
+  const bool keeps_order = stage && stage->overflow != Overflow::wrap && stage->for_bytes().table.empty();
+  return fits && keeps_order ? std::optional(last) : std::nullopt;
 }
 
 /// Whether a route's output is whole blocks of its inputs.
@@ -90,6 +91,9 @@ std::vector<RegisterWrite> changes(const std::optional<Registers>& from, const R
 }
 
 Schedule compile(const Model& model) {
+  if (model.input_count() > 1)
+    throw compiler::Unsupported(
+        fmt::format("the accelerator's schedule takes one input, and this model has {}", model.input_count()));
   Schedule schedule;
   std::vector<std::optional<PackedLayer>> packed(model.size());
   std::vector<bool> fused(model.size());
@@ -101,6 +105,7 @@ Schedule compile(const Model& model) {
     fused[result] = true;
     schedule.steps.push_back({i, result});
     try {
+      compiler::require_bytes(model, layer);
       if (layer.is(ops::conv) || layer.is(ops::maxpool))
         packed[i].emplace(model, layer, result != i, schedule.parameters);
     } catch (const compiler::Unsupported& reason) {

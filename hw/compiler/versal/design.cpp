@@ -1,7 +1,7 @@
 #include "goldvec/hw/compiler/versal/design.hpp"
 
 #include "goldvec/hw/compiler/versal/search.hpp"
-#include "goldvec/sim/ops/operator.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec::versal {
 

@@ -57,6 +57,8 @@ def compute(layer: Any, sources: list[Any], inputs: list[Any]) -> Any:
         step, (rows, columns, _) = layer.stride[0], x.shape
         planes = x.transpose(2, 0, 1).reshape(-1, rows, step, columns, step).transpose(2, 4, 0, 1, 3)
         return planes.reshape(-1, *layer.shape[:2]).transpose(1, 2, 0).copy()
+    if layer.op == "pad":
+        return np.pad(x, [layer.padding[:2], layer.padding[2:], (0, 0)], constant_values=layer.zero_point)
     if layer.op == "shuffle":
         return x.ravel()[layer.origins].reshape(layer.shape)
     if layer.op == "lookup":

@@ -2,6 +2,8 @@
 #include "goldvec/sim/engine/kernels/depthwise.hpp"
 #include "goldvec/sim/engine/kernels/finish.hpp"
 #include "goldvec/sim/engine/kernels/multiply.hpp"
+#include "goldvec/sim/engine/kernels/products.hpp"
+#include "goldvec/sim/engine/kernels/scale_wide.hpp"
 #include "goldvec/sim/engine/kernels/winograd.hpp"
 
 namespace goldvec::engine {
@@ -25,6 +27,10 @@ constinit const Kernels HWY_CONCAT(kernels_, GOLDVEC_PATH){
     .winograd_output = path::winograd_output,
     .finish = path::finish,
     .add = path::add,
+    .add_products_32 = path::add_products<int32_t>,
+    .add_products_64 = path::add_products<int64_t>,
+    .add_shifted = path::add_shifted,
+    .scale_wide = path::scale_wide,
     .pool_line = path::pool_line,
     .copy_flipped = path::copy_flipped,
     .widen_flipped = path::widen_flipped,

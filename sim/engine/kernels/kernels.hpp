@@ -119,6 +119,39 @@ struct AddJob {
   int32_t* sums;
 };
 
+inline constexpr int kProductLanes = 16;
+
+/// The sums of kProductLanes filters over one window, a product at a time. They wrap, unless they saturate.
+template <class Lane>
+struct ProductJob {
+  const Lane* window = nullptr;
+  const int32_t* places;          ///< of each term's cell in the window
+  bool is_channelwise;            ///< each lane reads the cell after that of the lane before
+  const Lane* weights = nullptr;  ///< [term][lane]
+  ptrdiff_t terms;
+  int shift;  ///< of each product
+  RoundingTerms rounding;
+  bool saturates;
+  Lane lowest, highest;
+  Lane* sums = nullptr;  ///< read and written
+};
+
+/// The usual steps of a wide output stage, in place: bias, scale, offset and limits. No multiplier is negative, and the
+/// rounding does not look at a lowest bit. Each row may be overwritten up to a whole vector.
+struct WideScaleJob {
+  struct Factors {
+    const int32_t *multipliers, *shifts;
+  };
+
+  int64_t* values;
+  ptrdiff_t pitch;
+  int rows, columns;
+  const int64_t* biases;
+  Factors positive, negative;
+  RoundingTerms rounding;
+  int64_t offset, lowest, highest;
+};
+
 struct Kernels {
   int lanes;      ///< 32-bit lanes in a vector
   int tile_rows;  ///< rows that one pass over the weights serves
@@ -133,6 +166,11 @@ struct Kernels {
   void (*winograd_output)(const WinogradOutputJob&);
   void (*finish)(const FinishJob&);
   void (*add)(const AddJob&);
+  void (*add_products_32)(const ProductJob<int32_t>&);
+  void (*add_products_64)(const ProductJob<int64_t>&);
+  /// sums[i] += parts[i] * 2^shift
+  void (*add_shifted)(const int32_t* parts, int shift, size_t count, int64_t* sums);
+  void (*scale_wide)(const WideScaleJob&);
   void (*pool_line)(const PoolLineJob&);
   /// Each of these reads `from` with `flip` XORed in.
   void (*copy_flipped)(const int8_t* from, uint8_t flip, size_t count, uint8_t* to);

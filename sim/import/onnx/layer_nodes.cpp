@@ -67,7 +67,7 @@ Item matmul_node(const Call& call) {
     require(!reals.empty() && std::equal(reals.begin() + count, reals.end(), reals.begin()) &&
                 (!weights.scales || weights.scales->values.size() + weights.zero_points->values.size() == 2),
             "its weights differ along the batch");
-    Constant first{matrix, {weights.values.begin(), weights.values.begin() + count}, weights.element};
+    Constant first{matrix, {weights.values.begin(), weights.values.begin() + count}, weights.format};
     weights = weights.scales ? first.quantized_by(*weights.scales, *weights.zero_points) : first;
   }
   return call.importer.dense(call.value(0), weights.transposed({1, 0}), nullptr);

@@ -33,7 +33,7 @@ class OnnxGraph final : public ForeignGraph {
                         handler_of(node) != nullptr});
     }
     steps_ = steps_towards(outputs_, std::move(steps_));
-    find_input();
+    find_inputs();
     find_quantizers();
   }
 
@@ -48,32 +48,43 @@ class OnnxGraph final : public ForeignGraph {
       require(stored_.contains(name), "no earlier node or initializer gives it");
       return read_tensor(*stored_.at(name), path_);
     };
-    run_steps(importer, steps_, input_name_, importer.input(input_dims), outputs_, stored,
-              [&](const Step& step, const Arguments& arguments) {
-                const ::onnx::NodeProto& node = model_.graph().node(static_cast<int>(step.index));
-                return handler_of(node)({arguments, node, importer, path_, opset_, batch_});
-              });
+    std::map<std::string, Value> given;
+    for (int i = 0; i < std::ssize(inputs); ++i) given[inputs[i].name] = importer.input(i, inputs[i].dims);
+    run_steps(importer, steps_, given, outputs_, stored, [&](const Step& step, const Arguments& arguments) {
+      const ::onnx::NodeProto& node = model_.graph().node(static_cast<int>(step.index));
+      return handler_of(node)({arguments, node, importer, path_, opset_, batch_});
+    });
   }
 
  private:
-  void find_input() {
-    std::vector<const ::onnx::ValueInfoProto*> inputs;
+  bool is_needed(const std::string& tensor) const {
+    const auto holds_it = [&](const std::vector<std::string>& names) {
+      return std::count(names.begin(), names.end(), tensor) > 0;
+    };
+    return holds_it(outputs_) ||
+           std::any_of(steps_.begin(), steps_.end(), [&](const Step& step) { return holds_it(step.inputs); });
+  }
+
+  void find_inputs() {
+    std::vector<const ::onnx::ValueInfoProto*> declared;
     for (const ::onnx::ValueInfoProto& input : model_.graph().input()) {
-      if (!stored_.contains(input.name())) inputs.push_back(&input);
+      if (!stored_.contains(input.name())) declared.push_back(&input);
     }
-    require(inputs.size() == 1, "a network has one input, but this has {}", inputs.size());
-    input_name_ = inputs[0]->name();
-    const auto& type = inputs[0]->type().tensor_type();
-    input_element = element_of(type.elem_type());
-    takes_pixels = type.elem_type() == ::onnx::TensorProto::UINT8;
-    for (const auto& side : type.shape().dim()) input_dims.push_back(std::max<int64_t>(0, side.dim_value()));
-    require(!input_dims.empty(), "its input has no shape");
-    if (input_dims.size() > 1) batch_ = std::exchange(input_dims[0], 1);
+    if (declared.size() > 1) std::erase_if(declared, [&](const auto* input) { return !is_needed(input->name()); });
+    for (const ::onnx::ValueInfoProto* given : declared) {
+      const auto& type = given->type().tensor_type();
+      ForeignInput& input = inputs.emplace_back(ForeignInput{given->name(), {}, file_format_of(type.elem_type())});
+      input.takes_pixels = type.elem_type() == ::onnx::TensorProto::UINT8;
+      for (const auto& side : type.shape().dim()) input.dims.push_back(std::max<int64_t>(0, side.dim_value()));
+      require(!input.dims.empty(), "its input {} has no shape", printable(input.name));
+      if (input.dims.size() > 1) batch_ = std::exchange(input.dims[0], 1);
+    }
   }
 
   /// A file whose weights alone are quantized is computed in float.
   void find_quantizers() {
-    std::set<std::string> computed{input_name_};
+    std::set<std::string> computed;
+    for (const ForeignInput& input : inputs) computed.insert(input.name);
     for (const Step& step : steps_) {
       if (step.kind == "Shape" || std::none_of(step.inputs.begin(), step.inputs.end(),
                                                [&](const std::string& name) { return computed.contains(name); }))
@@ -83,17 +94,18 @@ class OnnxGraph final : public ForeignGraph {
       is_qonnx_ = is_qonnx_ || step.kind.ends_with("Quant");
     }
     // Pixels that a graph first turns into floats are real values.
-    const auto casts_input = [&](const Step& step) {
-      return step.kind == "Cast" && step.inputs == std::vector{input_name_};
-    };
-    if (!is_quantized || std::any_of(steps_.begin(), steps_.end(), casts_input)) input_element = {};
+    for (ForeignInput& input : inputs) {
+      const auto casts_it = [&](const Step& step) {
+        return step.kind == "Cast" && step.inputs == std::vector{input.name};
+      };
+      if (!is_quantized || std::any_of(steps_.begin(), steps_.end(), casts_it)) input.format.reset();
+    }
   }
 
   fs::path path_;
   ::onnx::ModelProto model_;
   std::map<std::string, const ::onnx::TensorProto*> stored_;
   std::vector<Step> steps_;
-  std::string input_name_;
   std::vector<std::string> outputs_;
   int64_t opset_ = 0;
   int64_t batch_ = 1;

@@ -14,7 +14,7 @@ Constant spread_over(const Constant& part, const Dims& dims, int64_t axis, int64
   blocks[own] = (dims[own] - 1) / block + 1;
   require(part.dims == blocks, "{} is not {} in blocks of {}", text_of(part.dims), text_of(dims), block);
   const Dims strides = strides_of(dims);
-  Constant result{dims, {}, part.element};
+  Constant result{dims, {}, part.format};
   for (int64_t i = 0, inner = strides[own], count = count_of(dims); i < count; ++i)
     result.values.push_back(
         part.values[(i / inner / dims[own] * blocks[own] + i / inner % dims[own] / block) * inner + i % inner]);
@@ -31,7 +31,7 @@ int64_t sole_zero_point(const Constant& zero_points) {
 Item quantize_by(Importer& importer, const Item& item, Grid grid, const Constant& scale, const Constant& zero_point,
                  bool as_integers) {
   if (const auto* value = std::get_if<Value>(&item)) {
-    grid.zero_point = sole_zero_point(zero_point);
+    grid.format.zero_point = sole_zero_point(zero_point);
     return importer.quantize(*value, grid, scale, as_integers);
   }
   Constant levels = std::get<Constant>(item).real().quantized_by(scale, zero_point);
@@ -40,11 +40,11 @@ Item quantize_by(Importer& importer, const Item& item, Grid grid, const Constant
   for (size_t i = 0; i < levels.values.size(); ++i) {
     require(std::isfinite(levels.values[i]), "a weight or bias is a NaN or an infinity");
     grid.scales[0] = static_cast<float>(scales.values[i]);
-    grid.zero_point = zero_points[i];
+    grid.format.zero_point = zero_points[i];
     levels.values[i] = static_cast<double>(grid.level(static_cast<float>(levels.values[i])));
   }
-  return as_integers ? Constant{levels.dims, levels.values, grid.element}
-                     : Constant{levels.dims, levels.values, grid.element, levels.scales, levels.zero_points};
+  levels.format = {grid.format.bits, grid.format.is_signed};
+  return as_integers ? Constant{levels.dims, levels.values, levels.format} : levels;
 }
 
 /// Inputs `scale` and the next are the scale and the zero point, which lie along `axis` if they are lists.
@@ -53,7 +53,7 @@ struct Parameters {
 
   Parameters(const Call& call, const Dims& dims, std::optional<size_t> scale_input, size_t zero_input, int64_t axis)
       : scale(scale_input ? call.constant(*scale_input) : Constant::scalar(1)),
-        zero_point(call.has(zero_input) ? call.constant(zero_input) : Constant{{}, {0}, {8, false}}) {
+        zero_point(call.has(zero_input) ? call.constant(zero_input) : Constant{{}, {0}, NumberFormat{8, false}}) {
     for (Constant* part : {&scale, &zero_point}) *part = spread_over(*part, dims, axis, call.integer("block_size", 0));
   }
 };
@@ -62,17 +62,18 @@ Item quantized_at(const Call& call, const Item& item, size_t scale_input, int64_
   const Parameters given(call, std::visit([](const auto& tensor) { return tensor.dims; }, item), scale_input,
                          scale_input + 1, axis);
   const int64_t stated = call.integer("output_dtype", 0);
-  const Element element = stated != 0 ? element_of(stated) : given.zero_point.element;
-  require(element.is_integer(), "only integers can be quantized to");
-  return quantize_by(call.importer, item, {.element = element}, given.scale, given.zero_point, true);
+  const FileFormat format = stated != 0 ? file_format_of(stated) : given.zero_point.format;
+  require(format.has_value(), "only integers can be quantized to");
+  return quantize_by(call.importer, item, {*format}, given.scale, given.zero_point, true);
 }
 
 Item dequantized(const Call& call, size_t input, std::optional<size_t> scale_input, size_t zero_input, int64_t axis) {
   const Parameters given(call, call.dims(input), scale_input, zero_input, axis);
   if (!call.is_constant(input))
-    return call.importer.dequantize(call.value(input), {.zero_point = sole_zero_point(given.zero_point)}, given.scale);
-  require(call.constant(input).element.is_integer() && !call.constant(input).scales,
-          "input {} is not an integer tensor", input);
+    return call.importer.dequantize(call.value(input), {{.zero_point = sole_zero_point(given.zero_point)}},
+                                    given.scale);
+  require(call.constant(input).format.has_value() && !call.constant(input).scales, "input {} is not an integer tensor",
+          input);
   return call.constant(input).quantized_by(given.scale, given.zero_point);
 }
 
@@ -102,7 +103,7 @@ Item qlinear_node(const Call& call) {
   if (!call.has(3 * kInputs + 1)) {
     typed.items.resize(3 * kInputs + 2);
     typed.items.back() =
-        std::make_shared<Item>(Constant{{}, {0}, call.has(2) ? call.constant(2).element : Element{8, false}});
+        std::make_shared<Item>(Constant{{}, {0}, call.has(2) ? call.constant(2).format : NumberFormat{8, false}});
   }
   return quantized_at(typed, in_float(call, op, inputs), 3 * kInputs);
 }
@@ -130,17 +131,18 @@ Item integer_node(const Call& call) {
 /// The levels are -1 and 1. A floor tells the signs apart.
 Item bipolar(Importer& importer, const Item& item, const Constant& scale) {
   const Constant zero = Constant::scalar(0);
-  const Item below = quantize_by(importer, item, {.element = {1}, .rounding = Rounding::floor}, scale, zero, false);
+  const Item below = quantize_by(importer, item, {.format = {1}, .rounding = Rounding::floor}, scale, zero, false);
   const Item spread = compute_pair(importer, {Operation::Kind::multiply}, below, Constant::scalar(2));
-  return quantize_by(importer, compute_pair(importer, {Operation::Kind::add}, spread, scale), {.element = {2}}, scale,
+  return quantize_by(importer, compute_pair(importer, {Operation::Kind::add}, spread, scale), {.format = {2}}, scale,
                      zero, false);
 }
 
 Item quant_node(const Call& call) {
   const double bits = call.constant(3).only();
-  require(bits >= 1 && bits <= 32 && bits == std::floor(bits), "its width must be 1 to 32 bits, not {:g}", bits);
-  const Element element{static_cast<int>(bits), call.integer("signed", 1) != 0};
-  if (bits == 1 && element.is_signed) {
+  require(bits >= 1 && bits <= 64 && bits == std::floor(bits), "its width must be 1 to 64 bits, not {:g}", bits);
+  const NumberFormat format{static_cast<int>(bits), call.integer("signed", 1) != 0, call.integer("narrow", 1) != 0};
+  validate(format);
+  if (bits == 1 && format.is_signed) {
     require(sole_zero_point(call.constant(2)) == 0, "a signed bit cannot have a zero point");
     return bipolar(call.importer, call.item(0), call.constant(1));
   }
@@ -149,10 +151,7 @@ Item quant_node(const Call& call) {
                               away_from_zero, toward_zero, half_away,      half_to_zero};
   const size_t rule = choose(name_list("round", "half_even", "ceil", "floor", "up", "down", "half_up", "half_down"),
                              call.text("rounding_mode", "ROUND"));
-  const Grid grid{.element = element,
-                  .narrow = call.integer("narrow", 1) != 0,
-                  .rounding = kRules.at(rule),
-                  .zero_point_first = true};
+  const Grid grid{.format = format, .rounding = kRules.at(rule), .zero_point_first = true};
   return quantize_by(call.importer, call.item(0), grid, call.constant(1), call.constant(2), false);
 }
 

@@ -7,9 +7,9 @@ namespace {
 Kernel onnx_add(const Grid& first, const Grid& second, const Grid& output) {
   const float first_ratio = first.scale() / output.scale();
   const float second_ratio = second.scale() / output.scale();
-  const float fixed =
-      static_cast<float>(output.zero_point) -
-      std::fma(first_ratio, static_cast<float>(first.zero_point), second_ratio * static_cast<float>(second.zero_point));
+  const float fixed = static_cast<float>(output.format.zero_point) -
+                      std::fma(first_ratio, static_cast<float>(first.format.zero_point),
+                               second_ratio * static_cast<float>(second.format.zero_point));
   return [=](int64_t a, int64_t b) {
     return round_real(
         std::fma(static_cast<float>(a), first_ratio, std::fma(static_cast<float>(b), second_ratio, fixed)),
@@ -19,8 +19,8 @@ Kernel onnx_add(const Grid& first, const Grid& second, const Grid& output) {
 
 Kernel onnx_multiply(const Grid& first, const Grid& second, const Grid& output) {
   return [=, ratio = first.scale() * second.scale() / output.scale()](int64_t a, int64_t b) {
-    const auto product = static_cast<float>((a - first.zero_point) * (b - second.zero_point));
-    return round_real(product * ratio + static_cast<float>(output.zero_point), Rounding::half_even);
+    const auto product = static_cast<float>((a - first.format.zero_point) * (b - second.format.zero_point));
+    return round_real(product * ratio + static_cast<float>(output.format.zero_point), Rounding::half_even);
   };
 }
 
@@ -30,7 +30,9 @@ class OnnxRuntime final : public Runtime {
   double gain(float input_scale, float weight_scale, bool) const override { return input_scale * weight_scale; }
   bool rounds_biases() const override { return true; }
 
-  OutputStage stage(const Sums& sums, const Grid& output) const override {
+  StandardStage stage(const Sums& sums, const Grid& output) const override {
+    // It has integer kernels only for bytes, and takes anything else through float32. That is computed exactly here.
+    if (!sums.has_bytes_alone(output)) return Runtime::stage(sums, output);
     std::vector<double> ratios = sums.ratios(output);
     for (size_t c = 0; c < ratios.size(); ++c) {
       ratios[c] = sums.form == Sums::Form::average
@@ -46,8 +48,8 @@ class OnnxRuntime final : public Runtime {
 
   Kernel kernel(const Operation& operation, const Grid& first, const Grid& second, const Grid& output) const override {
     const bool one_type =
-        first.element.is_signed == output.element.is_signed && second.element.is_signed == output.element.is_signed;
-    if (!one_type || std::min({first.element.bits, second.element.bits, output.element.bits}) != 8) return {};
+        first.format.is_signed == output.format.is_signed && second.format.is_signed == output.format.is_signed;
+    if (!one_type || first.format.bits != 8 || second.format.bits != 8 || output.format.bits != 8) return {};
     if (operation.kind == Operation::Kind::add) return onnx_add(first, second, output);
     return operation.kind == Operation::Kind::multiply ? onnx_multiply(first, second, output) : Kernel{};
   }

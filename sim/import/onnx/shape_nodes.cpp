@@ -10,7 +10,7 @@ Item constant_node(const Call& call) {
   const ::onnx::AttributeProto& value = call.node.attribute(0);
   if (value.has_t()) return read_tensor(value.t(), call.model);
   Constant result = call.numbers(value.name());
-  result.element.bits = value.name().starts_with("value_int") ? 64 : 0;
+  if (value.name().starts_with("value_int")) result.format = NumberFormat{64};
   return result.reshaped(value.name().ends_with('s') ? result.dims : Dims{});
 }
 
@@ -23,17 +23,17 @@ Item filled_node(const Call& call) {
 }
 
 Item cast_node(const Call& call) {
-  const Element element = element_of(call.integer("to", 1));
+  const FileFormat format = file_format_of(call.integer("to", 1));
   if (!call.is_constant(0)) {
-    require(!element.is_integer(), "only a constant can become an integer");
+    require(!format, "only a constant can become an integer");
     return call.item(0);
   }
   Constant result = call.constant(0).real();
-  result.element = element;
+  result.format = format;
   for (double& value : result.values) {
-    if (element.is_integer())
+    if (format)
       value = static_cast<double>(
-          std::clamp(round_real(value, Rounding::toward_zero), element.lowest(), element.highest()));
+          std::clamp(round_real(value, Rounding::toward_zero), format->lowest(), format->highest()));
   }
   return result;
 }
@@ -102,11 +102,10 @@ Item block_node(const Call& call) {
 
 Item concat_node(const Call& call) {
   if (call.is_constant(0) && call.dims(0).size() == 1) {
-    Constant list{{}, {}, call.constant(0).real().element};
+    Constant list{{}, {}, call.constant(0).real().format};
     for (size_t i = 0; i < call.items.size(); ++i) {
       const Constant part = call.constant(i).real();
-      require(part.element.bits == list.element.bits && part.element.is_signed == list.element.is_signed,
-              "its inputs differ in type");
+      require(part.format == list.format, "its inputs differ in type");
       list.values.insert(list.values.end(), part.values.begin(), part.values.end());
       require_modest(count_of(list.dims = {std::ssize(list.values)}), "a computed constant");
     }
@@ -132,7 +131,7 @@ Item shape_node(const Call& call) {
 Item gather_node(const Call& call) {
   const Constant list = call.constant(0).real();
   require(list.dims.size() == 1, "only a list can be gathered from");
-  Constant result{call.dims(1), {}, list.element};
+  Constant result{call.dims(1), {}, list.format};
   for (const int64_t index : call.constant(1).integers())
     result.values.push_back(list.values[axis_in(index, list.values.size())]);
   return result;
@@ -159,7 +158,7 @@ Item slice_node(const Call& call) {
     dims[axis] = std::max<int64_t>(0, (span + steps[i] + 2 * back - 1) / steps[i]);
     strides[axis] *= dims[axis] > 1 ? steps[i] : 1;
   }
-  return Constant{dims, gathered(whole.values, strided_indices(dims, strides, first)), whole.element};
+  return Constant{dims, gathered(whole.values, strided_indices(dims, strides, first)), whole.format};
 }
 
 Item identity_node(const Call& call) { return call.item(0); }

@@ -72,21 +72,22 @@ std::string listed_bytes(const ::onnx::TensorProto& tensor, DataType type) {
 
 }  // namespace
 
-Element element_of(int64_t data_type) {
+FileFormat file_format_of(int64_t data_type) {
   const DataType type = data_type_of(data_type);
-  return {type.is_integer ? type.bits : 0, type.is_signed};
+  if (!type.is_integer) return std::nullopt;
+  return NumberFormat{type.bits, type.is_signed};
 }
 
 Constant read_tensor(const ::onnx::TensorProto& tensor, const fs::path& model) {
   const DataType type = data_type_of(tensor.data_type());
-  Constant result{{tensor.dims().begin(), tensor.dims().end()}, {}, element_of(tensor.data_type())};
+  Constant result{{tensor.dims().begin(), tensor.dims().end()}, {}, file_format_of(tensor.data_type())};
   const int64_t count = count_of(result.dims);
   const std::string other = tensor.data_location() == ::onnx::TensorProto::EXTERNAL
                                 ? read_external(tensor, model, ceil_div<int64_t>(count * type.bits, 8))
                                 : listed_bytes(tensor, type);
   const std::string_view bytes = other.empty() ? tensor.raw_data() : other;
   result.values =
-      type.is_integer ? decode_integers(bytes, result.element, count) : decode_reals(bytes, type.bits, count);
+      type.is_integer ? decode_integers(bytes, *result.format, count) : decode_reals(bytes, type.bits, count);
   return result;
 }
 

@@ -8,7 +8,7 @@
 namespace goldvec::importing {
 
 /// Of an ONNX data type. Rejects those that are no plain numbers.
-Element element_of(int64_t data_type);
+FileFormat file_format_of(int64_t data_type);
 
 /// Data outside the model file must lie in that file's folder.
 Constant read_tensor(const ::onnx::TensorProto& tensor, const fs::path& model);

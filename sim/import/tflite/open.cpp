@@ -15,11 +15,12 @@ struct TfliteTensor {
     return {sides.begin(), sides.end()};
   }
 
-  Element element() const {
-    static const std::map<int, Element> elements{{0, {}},   {1, {}},   {2, {32}}, {3, {8, false}},
-                                                 {4, {64}}, {7, {16}}, {9, {8}},  {17, {4}}};
-    require(elements.contains(type()), "TFLite data type {} is not supported", type());
-    return elements.at(type());
+  FileFormat format() const {
+    static const std::map<int, FileFormat> formats{
+        {0, std::nullopt},     {1, std::nullopt},     {2, NumberFormat{32}}, {3, NumberFormat{8, false}},
+        {4, NumberFormat{64}}, {7, NumberFormat{16}}, {9, NumberFormat{8}},  {17, NumberFormat{4}}};
+    require(formats.contains(type()), "TFLite data type {} is not supported", type());
+    return formats.at(type());
   }
 
   template <class T>
@@ -31,12 +32,13 @@ struct TfliteTensor {
                                                                                 dims().size());
   }
 
-  bool is_quantized() const { return element().is_integer() && !table.table(4).bytes(2, sizeof(float)).empty(); }
+  bool is_quantized() const { return format().has_value() && !table.table(4).bytes(2, sizeof(float)).empty(); }
   Constant scales() const { return parameter<float>(2); }
   Constant zero_points() const { return parameter<int64_t>(3); }
   Grid grid() const {
-    return {
-        .zero_point = zero_points().reshaped({}).integers()[0], .element = element(), .rounding = Rounding::half_away};
+    Grid result{.format = format().value(), .rounding = Rounding::half_away};
+    result.format.zero_point = zero_points().reshaped({}).integers()[0];
+    return result;
   }
 };
 
@@ -56,19 +58,20 @@ class TfliteGraph final : public ForeignGraph {
       names_.push_back(name.empty() || tensors_.contains(name) ? fmt::format("{}#{}", name, names_.size()) : name);
       require(tensors_.emplace(names_.back(), tensor).second, "two tensors are named {}", printable(names_.back()));
     }
-    const std::vector<std::string> inputs = names_of(graphs[0], 1);
-    require(inputs.size() == 1 && !inputs[0].empty(), "a network has one input, but this has {}", inputs.size());
-    const TfliteTensor& input = tensors_.at(input_name_ = inputs[0]);
-    input_dims = input.dims();
-    if (input_dims.size() > 1) batch_ = std::exchange(input_dims[0], 1);
-    input_element = input.is_quantized() ? input.element() : Element{};
+    for (const std::string& name : names_of(graphs[0], 1)) {
+      require(!name.empty(), "an input has no tensor");
+      const TfliteTensor& tensor = tensors_.at(name);
+      ForeignInput& input = inputs.emplace_back(ForeignInput{name, tensor.dims()});
+      if (input.dims.size() > 1) batch_ = std::exchange(input.dims[0], 1);
+      if (tensor.is_quantized()) input.format = tensor.format();
+    }
     order = AxisOrder::hwc;
     if (outputs.empty()) outputs_ = names_of(graphs[0], 2);
     list_steps(model.tables(1), graphs[0].tables(3));
     is_quantized = std::any_of(steps_.begin(), steps_.end(), [&](const Step& step) {
       return step.is_known && !step.outputs[0].empty() && tensors_.at(step.outputs[0]).is_quantized();
     });
-    if (!is_quantized) require(!input.is_quantized(), "only its input is quantized");
+    for (const ForeignInput& input : inputs) require(is_quantized || !input.format, "only its input is quantized");
   }
 
   std::unique_ptr<Runtime> runtime(std::optional<Arithmetic>& arithmetic) const override {
@@ -80,11 +83,14 @@ class TfliteGraph final : public ForeignGraph {
   }
 
   void run(Importer& importer) const override {
-    Value input = importer.input(input_dims);
-    if (const TfliteTensor& tensor = tensors_.at(input_name_); tensor.is_quantized())
-      input = importer.dequantize(input, tensor.grid(), tensor.scales());
+    std::map<std::string, Value> given;
+    for (int i = 0; i < std::ssize(inputs); ++i) {
+      Value& input = given[inputs[i].name] = importer.input(i, inputs[i].dims);
+      if (const TfliteTensor& tensor = tensors_.at(inputs[i].name); tensor.is_quantized())
+        input = importer.dequantize(input, tensor.grid(), tensor.scales());
+    }
     run_steps(
-        importer, steps_, input_name_, input, outputs_, [&](const std::string& name) { return stored(name); },
+        importer, steps_, given, outputs_, [&](const std::string& name) { return stored(name); },
         [&](const Step& step, const Arguments& arguments) -> Item {
           require(!step.outputs[0].empty(), "it has no output");
           const TfliteTensor& output = tensors_.at(step.outputs[0]);
@@ -156,12 +162,12 @@ class TfliteGraph final : public ForeignGraph {
     const std::string_view bytes = offset > 1 && offset < file_.size()
                                        ? std::string_view(file_).substr(offset, buffers_[index].get<uint64_t>(2))
                                        : buffers_[index].bytes(0);
-    Constant result{tensor.dims(), {}, tensor.element()};
+    Constant result{tensor.dims(), {}, tensor.format()};
     const int64_t count = count_of(result.dims);
-    result.values = result.element.is_integer() ? decode_integers(bytes, result.element, count)
-                                                : decode_reals(bytes, tensor.type() == 1 ? 16 : 32, count);
+    result.values = result.format.has_value() ? decode_integers(bytes, *result.format, count)
+                                              : decode_reals(bytes, tensor.type() == 1 ? 16 : 32, count);
     // A bias's own scales are never used.
-    return tensor.is_quantized() && result.element.bits <= 8
+    return tensor.is_quantized() && result.format->bits <= 16
                ? result.quantized_by(tensor.scales(), tensor.zero_points())
                : result;
   }
@@ -172,7 +178,6 @@ class TfliteGraph final : public ForeignGraph {
   std::map<std::string, TfliteTensor> tensors_;
   std::vector<std::pair<const TfliteOperator*, FlatTable>> operators_;
   std::vector<Step> steps_;
-  std::string input_name_;
   std::vector<std::string> outputs_;
   int64_t batch_ = 1;
 };

@@ -21,7 +21,7 @@ Sliding tflite_pool(const FlatTable& options) {
 std::optional<Constant> tflite_bias(const TfliteCall& call) {
   if (!call.has(2)) return std::nullopt;
   const Constant& bias = call.constant(2);
-  return Constant{{std::ssize(bias.values)}, bias.values, bias.element};
+  return Constant{{std::ssize(bias.values)}, bias.values, bias.format};
 }
 
 template <bool kDepthwise>

@@ -6,9 +6,9 @@
 int main(int, char** arguments) try {
   const goldvec::VectorFile vectors(arguments[1]);
   const goldvec::Activations stored = vectors.read_case(0).tensors;
-  const goldvec::Activations computed = goldvec::Engine(vectors.model()).run(stored[0], goldvec::Keep::all_layers);
+  const goldvec::Activations computed = goldvec::Engine(vectors.model()).run({stored[0]}, goldvec::Keep::all_layers);
   int matching = 0;
-  for (size_t i = 1; i < stored.size(); ++i) matching += goldvec::identical(stored[i], computed[i]) ? 1 : 0;
+  for (size_t i = 1; i < stored.size(); ++i) matching += stored[i] == computed[i] ? 1 : 0;
   std::printf("%d\n", matching);
   return 0;
 } catch (const std::exception& error) {

@@ -20,6 +20,8 @@ bool looks_like_float32(std::string_view contents) {
   return has_number && contents.size() % sizeof(float) == 0;
 }
 
+std::string write_bin(const IntegerArray& values, const WordShape& word, bool) { return pack_words(values, word); }
+
 DumpContents read_bin(std::string_view contents, const ReadRequest&) {
   require_dump_size(contents.size());
   DumpContents dump =
@@ -33,6 +35,6 @@ DumpContents read_bin(std::string_view contents, const ReadRequest&) {
 
 }  // namespace
 
-const Format formats::bin{"bin", "bin raw", 8, true, pack_words, read_bin};
+const Format formats::bin{"bin", "bin raw", 8, true, no_heading, write_bin, read_bin};
 
 }  // namespace goldvec

@@ -6,37 +6,40 @@
 namespace goldvec {
 namespace {
 
-std::string hex_words(const Array& array, const Bus& bus, std::string_view separator) {
-  const std::string packed = pack_words(array, bus);
-  const size_t word = bus.bits.value() / 8;
-  std::string text(packed.size() * 2 + packed.size() / word * separator.size(), '\0');
+/// A word a line, from its highest digit down. A digit has 1 bit or 4.
+template <int kDigitBits>
+std::string word_lines(const IntegerArray& values, const WordShape& word, std::string_view ending) {
+  const std::string packed = pack_words(values, word);
+  const size_t digits = ceil_div(word.bits, kDigitBits);
+  const size_t word_bytes = word.bytes();
+  std::string text(packed.size() / word_bytes * (digits + ending.size()), '\0');
   char* out = text.data();
-  for (size_t end = word; end <= packed.size(); end += word) {
-    for (size_t i = 1; i <= word; ++i) {
-      const auto byte = static_cast<uint8_t>(packed[end - i]);
-      *out++ = "0123456789abcdef"[byte >> 4];
-      *out++ = "0123456789abcdef"[byte & 15];
-    }
-    for (const char c : separator) *out++ = c;
+  const char* const end = packed.data() + packed.size();
+  constexpr int kDigitsAByte = 8 / kDigitBits;
+  const int top_digits = static_cast<int>(digits - (word_bytes - 1) * kDigitsAByte);
+  const auto put = [&out](char byte, int count) {
+    while (count-- > 0) *out++ = "0123456789abcdef"[byte >> (count * kDigitBits) & low_bits_mask(kDigitBits)];
+  };
+  for (const char* lowest = packed.data(); lowest < end; lowest += word_bytes) {
+    put(lowest[word_bytes - 1], top_digits);
+    for (size_t byte = word_bytes - 1; byte-- > 0;) put(lowest[byte], kDigitsAByte);
+    for (const char c : ending) *out++ = c;
   }
   return text;
 }
 
-std::string binary_words(const Array& array, const Bus& bus) {
-  const std::string packed = pack_words(array, bus);
-  const size_t word = bus.bits.value() / 8;
-  std::string text;
-  for (size_t end = word; end <= packed.size(); end += word) {
-    for (size_t i = 1; i <= word; ++i)
-      fmt::format_to(std::back_inserter(text), "{:08b}", static_cast<uint8_t>(packed[end - i]));
-    text.push_back('\n');
-  }
-  return text;
+template <int kDigitBits>
+std::string write_memory(const IntegerArray& values, const WordShape& word, bool) {
+  return word_lines<kDigitBits>(values, word, "\n");
 }
 
-std::string write_coe(const Array& array, const Bus& bus) {
-  std::string text = "memory_initialization_radix=16;\nmemory_initialization_vector=\n" + hex_words(array, bus, ",\n");
-  text[text.size() - 2] = ';';
+std::string coe_heading(const ArrayHeading&) {
+  return "memory_initialization_radix=16;\nmemory_initialization_vector=\n";
+}
+
+std::string write_coe(const IntegerArray& values, const WordShape& word, bool is_last) {
+  std::string text = word_lines<4>(values, word, ",\n");
+  if (is_last) text[text.size() - 2] = ';';
   return text;
 }
 
@@ -77,12 +80,10 @@ DumpContents read_memory(std::string_view contents, const ReadRequest& request) 
   return text::read_dump(contents, kRadix, request);
 }
 
-std::string write_hex(const Array& array, const Bus& bus) { return hex_words(array, bus, "\n"); }
-
 }  // namespace
 
-const Format formats::hex{"hex", "hex mem memh vmem", 8, true, write_hex, read_memory<ReadAs::hex>};
-const Format formats::binary{"binary", "mif memb", 8, true, binary_words, read_memory<ReadAs::binary>};
-const Format formats::coe{"coe", "coe", 8, true, write_coe, read_coe};
+const Format formats::hex{"hex", "hex mem memh vmem", 8, true, no_heading, write_memory<4>, read_memory<ReadAs::hex>};
+const Format formats::binary{"binary", "mif memb", 8, true, no_heading, write_memory<1>, read_memory<ReadAs::binary>};
+const Format formats::coe{"coe", "coe", 8, true, coe_heading, write_coe, read_coe};
 
 }  // namespace goldvec

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "goldvec/sim/support/integers.hpp"
 #include "goldvec/sim/support/text.hpp"
 
 namespace goldvec::text {
@@ -54,9 +55,10 @@ Literal take_apart(std::string_view token) {
   const char* mark = std::from_chars(rest.begin(), rest.end(), bits).ptr;
   if (mark == rest.end() || *mark != '\'') return literal;
   std::string_view sized(mark + 1, rest.end());
-  if (!sized.empty() && (sized[0] | 0x20) == 's') sized.remove_prefix(1);
+  const bool is_signed = !sized.empty() && (sized[0] | 0x20) == 's';
+  if (is_signed) sized.remove_prefix(1);
   if (sized.empty() || base_named(sized[0]) == 0) return literal;
-  return {sized.substr(1), base_named(sized[0]), bits, literal.is_negative};
+  return {sized.substr(1), base_named(sized[0]), bits, literal.is_negative, false, is_signed && bits > 0 && bits <= 64};
 }
 
 std::string_view real_digits(std::string_view digits) {
@@ -102,7 +104,8 @@ std::optional<int64_t> integer_of(const Literal& literal, int usual_base) {
   const std::optional<uint64_t> value = whole_value(literal.digits, literal.base != 0 ? literal.base : usual_base);
   if (!value || literal.digits.empty()) return std::nullopt;
   require_within_size(literal, static_cast<int>(std::bit_width(*value)));
-  return static_cast<int64_t>(literal.is_negative ? 0 - *value : *value);
+  const auto number = static_cast<int64_t>(literal.is_negative ? 0 - *value : *value);
+  return literal.is_signed ? sign_extend(number, literal.bits) : number;
 }
 
 }  // namespace goldvec::text

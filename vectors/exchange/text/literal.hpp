@@ -30,6 +30,7 @@ struct Literal {
   int bits = 0;  ///< the same
   bool is_negative = false;
   bool has_c_prefix = false;  ///< 0x or 0b, which could be hexadecimal digits instead
+  bool is_signed = false;     ///< a Verilog literal with an s, whose top bit is its sign
 };
 
 Literal take_apart(std::string_view token);

@@ -41,7 +41,7 @@ struct Survey {
     const bool is_plain_hex = largest < kNoDigit;
     if (is_plain_hex && not_decimal && text[0] != '0') return;
     const Literal literal = take_apart(text);
-    has_signs = has_signs || literal.is_negative;
+    has_signs = has_signs || literal.is_negative || (literal.is_signed && integer_of(literal, 10).value_or(0) < 0);
     has_hex_prefix = has_hex_prefix || (literal.has_c_prefix && literal.base == 16);
     prefixed += literal.has_c_prefix ? 1 : 0;
     sized += literal.base != 0 && !literal.has_c_prefix ? 1 : 0;
