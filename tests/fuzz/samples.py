@@ -15,6 +15,7 @@ from onnx import helper, load
 from onnx.shape_inference import infer_shapes
 from onnxruntime.quantization import QuantFormat
 from PIL import Image
+from random_manifests import RandomModel
 
 MARK = b"\n=====\n"
 BOX = {"image_id": 1, "category_id": 7, "bbox": [1, 2, 3.5, 4]}
@@ -134,6 +135,10 @@ def labels(scratch):
     yield from (bytes([index]) + text.encode() for index, text in enumerate(texts))
 
 
+def manifest(_):
+    yield from (json.dumps({"layout": "hwc", "layers": RandomModel(seed).layers}).encode() for seed in range(30))
+
+
 def descriptions(_):
     results = 'status,layer_shapes,layer_parallelism,batch,tile_m,latency_ns,interval_ns\nsuccess,64x32|32x16,"1x2|2x1",8.0,4,900,90\n'
     texts = (
@@ -150,7 +155,7 @@ def descriptions(_):
 
 
 if __name__ == "__main__":
-    for samples in darknet, onnx, tflite, tensors, labels, descriptions:
+    for samples in darknet, onnx, tflite, manifest, tensors, labels, descriptions:
         folder = Path(sys.argv[1]).resolve() / samples.__name__
         for part in "corpus", "scratch":
             (folder / part).mkdir(parents=True, exist_ok=True)
