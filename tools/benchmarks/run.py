@@ -12,6 +12,7 @@ import import_table
 import onnxruntime
 import scaling_table
 import simulator_table
+import width_table
 import workflow_table
 from workbench import Workbench
 
@@ -19,6 +20,8 @@ TABLES = {
     "engine": engine_table.against_onnx_runtime,
     "context": engine_table.against_other_runtimes,
     "python": engine_table.python_against_cpp,
+    "widths": width_table.sixteen_against_eight,
+    "events": width_table.many_events,
     "simulators": simulator_table.against_simulators,
     "imports": import_table.against_own_runtimes,
     "commands": workflow_table.whole_commands,
