@@ -14,11 +14,11 @@ def folder_of(path: str) -> str:
     return f"{library}/{first}/" if deeper else f"{library}/*"
 
 
-def wrong_includes(root: Path) -> list[str]:
-    order = re.findall(r"^\| `([\w/*]+)`", (root / "docs/architecture.md").read_text(), re.M)
+def wrong_includes() -> list[str]:
+    order = re.findall(r"^\| `([\w/*]+)`", (ROOT / "docs/architecture.md").read_text(), re.M)
     wrong = []
-    for file in sorted(path for library in LIBRARIES for path in (root / library).rglob("*.[ch]pp")):
-        name = file.relative_to(root).as_posix()
+    for file in sorted(path for library in LIBRARIES for path in (ROOT / library).rglob("*.[ch]pp")):
+        name = file.relative_to(ROOT).as_posix()
         allowed = order[: order.index(folder_of(name)) + 1]
         for included in re.findall(r'^#include "goldvec/([^"]+)"', file.read_text(), re.M):
             if folder_of(included) not in allowed:
@@ -27,4 +27,4 @@ def wrong_includes(root: Path) -> list[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(wrong_includes(Path(sys.argv[1]) if sys.argv[1:] else ROOT)) or None)
+    sys.exit("\n".join(wrong_includes()) or None)

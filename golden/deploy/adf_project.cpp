@@ -202,9 +202,8 @@ std::vector<Tensor> whole_batches(const Model& model, std::vector<Tensor> inputs
 
 Samples samples_of(std::span<const Tensor> inputs) {
   const auto load = [inputs](size_t first, size_t count) {
-    Tensor stacked(inputs[0].shape().stacked(count), inputs[0].storage());
-    for (size_t i = 0; i < count; ++i)
-      std::ranges::copy(inputs[first + i].bytes(), stacked.address(i * inputs[0].size()));
+    Tensor stacked;
+    for (size_t i = 0; i < count; ++i) place_below(inputs[first + i], i, count, stacked);
     return list_of(Sample{.integers = std::move(stacked), .count = count});
   };
   Samples samples;

@@ -5,13 +5,6 @@
 namespace goldvec::rtl {
 namespace {
 
-StandardStage standard_stage(const Layer& layer) {
-  if (!layer.op->accumulates()) return {};
-  const std::optional<StandardStage> stage = StandardStage::match(layer.stage);
-  if (!stage) throw compiler::Unsupported("its output stage is a list of its own, with no one multiplier or shift");
-  return *stage;
-}
-
 /// A register holds one value for all channels.
 int64_t common_value(const std::vector<int32_t>& values, std::string_view name) {
   if (values.empty()) return 0;
@@ -55,6 +48,13 @@ constexpr std::array kLayerFacts{
 #undef GOLDVEC_FACT
 
 }  // namespace
+
+StandardStage standard_stage(const Layer& layer) {
+  if (!layer.op->accumulates()) return {};
+  const std::optional<StandardStage> stage = StandardStage::match(layer.stage);
+  if (!stage) throw compiler::Unsupported("its output stage is a list of its own, with none of the standard constants");
+  return *stage;
+}
 
 std::span<const LayerFact> layer_facts() { return kLayerFacts; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goldvec/sim/arithmetic/standard_stage.hpp"
 #include "goldvec/sim/graph/model.hpp"
 
 namespace goldvec::rtl {
@@ -11,5 +12,9 @@ struct LayerFact {
 };
 
 std::span<const LayerFact> layer_facts();
+
+/// The constants that an interface file names; empty for a layer that does not sum. Throws compiler::Unsupported for
+/// another list of steps.
+StandardStage standard_stage(const Layer& layer);
 
 }  // namespace goldvec::rtl

@@ -1,5 +1,6 @@
 #include "goldvec/golden/targets/rtl_described.hpp"
 
+#include "goldvec/golden/rtl/layer_facts.hpp"
 #include "goldvec/hw/compiler/tiling.hpp"
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/integers.hpp"
@@ -21,10 +22,8 @@ IntegerArray parameter_values(const Cargo& cargo, const Layer& layer) {
     return WeightSlots(cargo.layout, weights.sides).arrange(weights.values);
   }
   if (is_tensor(cargo) || cargo.kind == Cargo::Kind::weights || !layer.op->accumulates()) return {};
-  const std::optional<StandardStage> stage = StandardStage::match(layer.stage);
-  if (!stage)
-    throw compiler::Unsupported(fmt::format("its output stage is a list of its own, with no {}", name_of(cargo.kind)));
-  const StandardStage stored = stage->format.fits_a_byte() ? stage->for_bytes() : *stage;
+  const StandardStage stage = rtl::standard_stage(layer);
+  const StandardStage stored = stage.format.fits_a_byte() ? stage.for_bytes() : stage;
   const Fields fields = fields_of(stored);
   return find_field(fields, name_of(cargo.kind))->integer_list();
 }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "goldvec/golden/check/observed.hpp"
 #include "goldvec/sim/reference/reference.hpp"
 
 namespace goldvec::testing {
@@ -122,11 +123,7 @@ Tensor random_tensor(Random& random, Shape shape, const NumberFormat& format) {
   return tensor;
 }
 
-Tensor unlike(const Tensor& tensor) {
-  Tensor other = tensor;
-  for (size_t i = 0; i < other.size(); ++i) other.set(i, ~tensor[i]);
-  return other;
-}
+Tensor unlike(const Tensor& tensor) { return complement(tensor, NumberFormat::of(tensor.storage())); }
 
 Model start_model(Shape shape, const NumberFormat& format) {
   Model model;

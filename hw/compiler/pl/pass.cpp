@@ -127,7 +127,8 @@ PackedLayer::PackedLayer(const Model& model, const Layer& layer, bool even_tiles
   compiler::require_bytes(model, layer);
   const NumberFormat type = model.input_formats(layer)[0];
   const auto& [y, x] = layer.window;
-  if (layer.is(ops::conv)) registers_ = stage_registers(compiler::kernel_stage(layer), type);
+  const StandardStage stage = layer.is(ops::conv) ? compiler::kernel_stage(layer) : StandardStage{};
+  if (layer.is(ops::conv)) registers_ = stage_registers(stage, type);
   set_fields(registers_, {{kInputUnsigned, !type.is_signed},
                           {kOutputBlocks, ceil_div(layer.shape.channels, kBlock)},
                           {kInputRows, input_.height},
@@ -141,7 +142,7 @@ PackedLayer::PackedLayer(const Model& model, const Layer& layer, bool even_tiles
                           {kStrideY, y.stride},
                           {kStrideX, x.stride}});
   choose_tiles(layer, even_tiles ? 2 : 1);
-  layer.is(ops::conv) ? pack_convolution(layer, type, parameters) : pack_pool(type, parameters);
+  layer.is(ops::conv) ? pack_convolution(layer, stage, type, parameters) : pack_pool(type, parameters);
 }
 
 void PackedLayer::choose_tiles(const Layer& layer, int unit) {
@@ -156,8 +157,8 @@ void PackedLayer::choose_tiles(const Layer& layer, int unit) {
   set_fields(registers_, {{kTileRows, unit * rows}, {kTileColumns, unit * tile.columns}});
 }
 
-void PackedLayer::pack_convolution(const Layer& layer, const NumberFormat& input, std::vector<uint64_t>& words) {
-  const StandardStage stage = compiler::kernel_stage(layer);
+void PackedLayer::pack_convolution(const Layer& layer, const StandardStage& stage, const NumberFormat& input,
+                                   std::vector<uint64_t>& words) {
   const int filters = built_sizes().filters;
   const compiler::BlockRuns runs(layer, input_.channels, filters, kBlock);
   const Weights& weights = weights_of(layer);

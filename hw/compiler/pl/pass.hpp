@@ -40,7 +40,8 @@ class PackedLayer {
 
  private:
   void choose_tiles(const Layer& layer, int unit);
-  void pack_convolution(const Layer& layer, const NumberFormat& input, std::vector<uint64_t>& words);
+  void pack_convolution(const Layer& layer, const StandardStage& stage, const NumberFormat& input,
+                        std::vector<uint64_t>& words);
   void pack_pool(const NumberFormat& type, std::vector<uint64_t>& words);
 
   Shape input_;
