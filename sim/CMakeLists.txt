@@ -3,7 +3,7 @@ pkg_check_modules(highway REQUIRED libhwy)
 
 goldvec_library(goldvec_sim EXCLUDE "^engine/kernels/|^float/gemm")
 goldvec_precompile(goldvec_sim)
-target_link_libraries(goldvec_sim PUBLIC xtensor fmt::fmt nlohmann_json::nlohmann_json PRIVATE Eigen3::Eigen pugixml::pugixml TBB::tbb PNG::PNG JPEG::JPEG PkgConfig::exif onnx_proto)
+target_link_libraries(goldvec_sim PUBLIC xtensor fmt::fmt nlohmann_json::nlohmann_json PRIVATE Eigen3::Eigen pugixml::pugixml TBB::tbb PNG::PNG JPEG::JPEG PkgConfig::exif PkgConfig::minizip onnx_proto)
 target_include_directories(goldvec_sim SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})
 target_compile_options(goldvec_sim PRIVATE -fno-math-errno -fno-trapping-math)
 

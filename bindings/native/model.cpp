@@ -162,10 +162,10 @@ void define_model(py::module_& module) {
           "decode",
           [](Self self, const Arrays& outputs, int height, int width, double least, double overlap, int most) {
             Activations tensors(self->size());
-            for (const Head& head : self->heads) {
-              const Layer& layer = self->layers[head.layer];
+            for (const int index : self->head_layers()) {
+              const Layer& layer = self->layers[index];
               require(outputs.contains(layer.name), "decoding needs the output of {}", layer.name);
-              tensors[head.layer] = tensor_of(outputs[to_text(layer.name)], layer);
+              tensors[index] = tensor_of(outputs[to_text(layer.name)], layer);
             }
             return released([&] {
               return with_names(*self, decoder_for(self, {least, overlap, most}).decode(tensors, {height, width, 3}));

@@ -1,4 +1,5 @@
 #include "goldvec/golden/coverage/goals.hpp"
+#include <map>
 #include <numeric>
 
 namespace goldvec {
@@ -28,6 +29,39 @@ std::vector<int> fullest_along(const WindowAxis& axis, int inputs, int outputs) 
   }
   return fullest;
 }
+
+/// Of `count` rows or columns from number `first` in the lists, one for each way in which they blend their two cells.
+std::vector<int> distinct_blends(const Blends& blends, int first, int count) {
+  std::map<std::tuple<int32_t, int32_t, bool>, int> ways;
+  for (int i = 0; i < count; ++i) {
+    const size_t pair = size_t{2} * (first + i);
+    const auto [light, heavy] = std::minmax(blends.weights[pair], blends.weights[pair + 1]);
+    ways.try_emplace({light, heavy, blends.cells[pair] == blends.cells[pair + 1]}, i);
+  }
+  std::vector<int> outputs;
+  for (const auto& way : ways) outputs.push_back(way.second);
+  return outputs;
+}
+
+/// The settings of a product's second tensor under which the first is solved for.
+struct FactorChoices {
+  std::vector<std::vector<int64_t>> lists{{}};
+  bool are_all = true;
+
+  FactorChoices(std::span<const Term> terms, const NumberFormat& format) {
+    if (terms.empty() || !terms[0].partner) return;
+    const Bound range{format.lowest() - format.zero_point, format.highest() - format.zero_point};
+    are_all = terms.size() == 1 && format.fits_a_byte();
+    lists.clear();
+    for (int64_t factor = range.low; are_all && factor <= range.high; ++factor) lists.push_back({factor});
+    if (are_all) return;
+    // Large factors reach far, and a factor of 1 among them reaches each sum on the way.
+    for (const int64_t end : {range.low, range.high}) {
+      lists.insert(lists.end(), 2, std::vector(terms.size(), end));
+      lists.back()[0] = range.high > 0 ? 1 : -1;
+    }
+  }
+};
 
 }  // namespace
 
@@ -100,16 +134,27 @@ bool WindowSolver::is_exhaustive(std::span<const Bound> ranges) const {
 
 std::vector<Position> fullest_windows(const Model& model, const Layer& layer) {
   const Shape input = model.input_shapes(layer)[0];
+  const auto* blends = layer.find<Blends>();
+  const std::vector<int> rows = blends != nullptr ? distinct_blends(*blends, 0, layer.shape.height)
+                                                  : fullest_along(layer.window.y, input.height, layer.shape.height);
+  const std::vector<int> columns = blends != nullptr ? distinct_blends(*blends, layer.shape.height, layer.shape.width)
+                                                     : fullest_along(layer.window.x, input.width, layer.shape.width);
   std::vector<Position> windows;
-  for (const int y : fullest_along(layer.window.y, input.height, layer.shape.height)) {
-    for (const int x : fullest_along(layer.window.x, input.width, layer.shape.width)) windows.push_back({y, x, 0});
+  for (const int y : rows) {
+    for (const int x : columns) windows.push_back({y, x, 0});
   }
   return windows;
+}
+
+std::vector<Term> with_factors(std::vector<Term> terms, std::span<const int64_t> factors) {
+  for (size_t i = 0; i < factors.size(); ++i) terms[i].weight = factors[i];
+  return terms;
 }
 
 GoalSearch search_goal(const Model& model, const Layer& layer, std::span<const Bound> bounds, const SumGoal& goal,
                        std::string_view what) {
   const std::vector<Shape> shapes = model.input_shapes(layer);
+  const std::vector<NumberFormat> formats = model.input_formats(layer);
   const std::vector<Position> windows = fullest_windows(model, layer);
   bool proven = true;
   bool within_bounds = false;
@@ -123,9 +168,13 @@ GoalSearch search_goal(const Model& model, const Layer& layer, std::span<const B
     within_bounds = true;
     for (Position at : windows) {
       at.channel = c;
-      const WindowSolver solver(layer, layer.op->terms(layer, shapes, at), model.input_formats(layer));
-      if (solver.solve(ranges)) return {at, ranges};
-      proven = proven && solver.is_exhaustive(ranges);
+      const std::vector<Term> terms = layer.op->terms(layer, shapes, at);
+      const FactorChoices choices(terms, formats.back());
+      for (const std::vector<int64_t>& factors : choices.lists) {
+        const WindowSolver solver(layer, with_factors(terms, factors), formats);
+        if (solver.solve(ranges)) return {at, ranges, "", factors};
+        proven = proven && choices.are_all && solver.is_exhaustive(ranges);
+      }
     }
   }
   if (!proven) return {};

@@ -54,7 +54,12 @@ struct GoalSearch {
   std::optional<Position> at{};  ///< an output at which some input achieves it
   std::vector<Bound> ranges{};   ///< on its channel
   std::string impossible{};      ///< why no input can; empty if one can, or if that is not proven
+  /// In a product of two tensors, what the second must hold for each term, less its zero point.
+  std::vector<int64_t> factors{};
 };
+
+/// The terms with these factors as their weights, if there are any.
+std::vector<Term> with_factors(std::vector<Term> terms, std::span<const int64_t> factors);
 
 /// `what` completes "no sum ...".
 GoalSearch search_goal(const Model& model, const Layer& layer, std::span<const Bound> bounds, const SumGoal& goal,

@@ -16,8 +16,7 @@ void add_picture_faults(FaultList& list) {
              [](Behaviour& b) { b.sums.input = SumRule::Input::reversed_channels; })
         .search = Fault::Search::alone;
   }
-  const bool letterboxes = list.model.resize == Resize::letterbox;
-  const std::string_view other = letterboxes ? "stretch" : "letterbox";
+  const std::string_view other = name_of(opposite(list.model.resize));
   Fault& fault = list.add(
       fmt::format("input:{}", other),
       fmt::format("The hardware's picture was fitted by {}; use {}.", other, name_of(list.model.resize)),

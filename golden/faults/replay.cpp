@@ -16,7 +16,7 @@ Replay::Replay(const Model& model, const Layer& layer, const Inputs& inputs, con
   stimulus_.operands =
       is_input ? std::vector{Operand{inputs[0], layer.quantization}} : reference::operands(model, layer, inputs);
   if (pixels.size() > 0 && (is_input ? layer.name == model.layers[0].name : layer.inputs[0] == 0)) {
-    const Resize other = model.resize == Resize::letterbox ? Resize::stretch : Resize::letterbox;
+    const Resize other = opposite(model.resize);
     resized_otherwise_ = quantize_input(fit_image(pixels, model, 0, other), model);
     stimulus_.resized_otherwise = &resized_otherwise_;
   }

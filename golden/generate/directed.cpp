@@ -16,12 +16,15 @@ class Canvas {
   Canvas(const Model& model, const Layer& layer, Activations& tensors)
       : layer_(layer), tensors_(tensors), shapes_(model.input_shapes(layer)), formats_(model.input_formats(layer)) {
     taken_.resize(shapes_[0].size());
+    taken_partners_.resize(shapes_.back().size());
   }
 
   /// The terms of an output, if none of their cells is in use.
   std::optional<std::vector<Term>> free_terms(Position at) const {
     std::vector<Term> terms = layer_.op->terms(layer_, shapes_, at);
-    const auto is_taken = [&](const Term& term) { return taken_[shapes_[0].index(term.at)]; };
+    const auto is_taken = [&](const Term& term) {
+      return taken_[shapes_[0].index(term.at)] || (term.partner && taken_partners_[shapes_[1].index(*term.partner)]);
+    };
     return std::any_of(terms.begin(), terms.end(), is_taken) ? std::nullopt : std::optional(std::move(terms));
   }
 
@@ -35,7 +38,12 @@ class Canvas {
             .solve(ranges);
     if (!values) return false;
     for (const auto& [term, value] : *values) input_of(term).put(term.at, value);
-    for (const Term& term : terms) taken_[shapes_[0].index(term.at)] = true;
+    for (const Term& term : terms) {
+      taken_[shapes_[0].index(term.at)] = true;
+      if (!term.partner) continue;
+      tensors_[layer_.inputs[1]].put(*term.partner, term.weight + formats_[1].zero_point);
+      taken_partners_[shapes_[1].index(*term.partner)] = true;
+    }
     return true;
   }
 
@@ -46,7 +54,7 @@ class Canvas {
   Activations& tensors_;
   std::vector<Shape> shapes_;
   std::vector<NumberFormat> formats_;
-  std::vector<bool> taken_;
+  std::vector<bool> taken_, taken_partners_;
 };
 
 class Director {
@@ -146,7 +154,7 @@ class Director {
     for (const GoalSearch& goal : goals) {
       const auto place_at = [&](Position at) {
         const auto terms = canvas.free_terms(at);
-        return terms && canvas.place(*terms, 0, goal.ranges);
+        return terms && canvas.place(with_factors(*terms, goal.factors), 0, goal.ranges);
       };
       // The window that the search found is sure to work, but an earlier goal may have taken it.
       bool is_placed = place_at(*goal.at);

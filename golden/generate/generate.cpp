@@ -151,8 +151,8 @@ class CaseMaker {
     item.detection_counts.clear();
     for (size_t event = 0; item.pixels.size() > 0 && event < item.count; ++event) {
       Activations heads(model_.size());
-      for (const Head& head : model_.heads)
-        heads[head.layer] = item.tensors[head.layer].unstacked(model_.layers[head.layer].shape, event);
+      for (const int layer : model_.head_layers())
+        heads[layer] = item.tensors[layer].unstacked(model_.layers[layer].shape, event);
       const std::vector<Detection> found = decoder_.decode(heads, picture_among(item.pixels, item.count, event).shape);
       item.detections.insert(item.detections.end(), found.begin(), found.end());
       item.detection_counts.push_back(static_cast<int32_t>(found.size()));

@@ -60,14 +60,14 @@ Layer cut_parameters(const Model& model, const Layer& whole, const Crop& crop) {
   } else if (whole.is(ops::lookup) && whole.inputs.size() == 1) {
     IntegerArray& table = layer.edit<LookupTable>().entries;
     const size_t length = LookupTable::row_length(model.input_formats(whole)[0]);
-    if (table.size() > length) table = slice(table, crop.channels, length);
+    if (table.size() > length && !is_tied_to_its_shape(whole)) table = slice(table, crop.channels, length);
   }
   return layer;
 }
 
 Extent input_channels(const Layer& layer, Shape input, const Crop& crop) {
   const int unit = channel_unit(layer);
-  if (unit == 0) return {0, input.channels};
+  if (unit == 0 || (input.channels == 1 && !layer.is(ops::conv))) return {0, input.channels};
   if (!layer.is(ops::conv)) return crop.channels;
   return layer.groups == 1
              ? crop.depth
@@ -85,10 +85,10 @@ Crop Crop::whole(const Model& model, const Layer& layer) {
 }
 
 int channel_unit(const Layer& layer) {
-  for (const Operator* mixing :
-       {&ops::route, &ops::reorg, &ops::shuffle, &ops::softmax, &ops::softmax_float32, &ops::softmax_int16}) {
-    if (layer.is(*mixing)) return 0;
-  }
+  const ChannelPadding added = ChannelPadding::of(layer);
+  if (layer.is(ops::route) || reads_whole_pixels(layer) || is_tied_to_its_shape(layer) ||
+      added.before + added.after > 0)
+    return 0;
   return layer.is(ops::conv) && layer.groups > 1 ? layer.shape.channels / layer.groups : 1;
 }
 
@@ -103,12 +103,18 @@ Excerpt cut(const Model& model, const Layer& layer, const Case& item, const Crop
     const Layer& producer = model.layers[source];
     const Extent channels = input_channels(layer, producer.shape, crop);
     const std::string name = part.model.size() == 0 ? "input" : fmt::format("input{}", part.model.size() + 1);
-    Layer input{input_node(name, {crop.rows.count, crop.columns.count, channels.count}),
+    // A side that is repeated stays whole, and so does each input of a layer that cannot be cut.
+    const auto kept = [&](Extent wanted, int length) {
+      return length == 1 || is_tied_to_its_shape(layer) ? Extent{0, length} : wanted;
+    };
+    const Extent rows = kept(crop.rows, producer.shape.height);
+    const Extent columns = kept(crop.columns, producer.shape.width);
+    Layer input{input_node(name, {rows.count, columns.count, channels.count}),
                 {producer.quantization, slice(producer.quantization.scales, channels)}};
     const Tensor& whole = item.tensors[source];
     Tensor& tensor = part.item.tensors.emplace_back(input.shape, input.storage());
     for_each_position({input.shape.height, input.shape.width, 1}, [&](Position at) {
-      const size_t first = whole.shape().index({crop.rows.first + at.y, crop.columns.first + at.x, channels.first});
+      const size_t first = whole.shape().index({rows.first + at.y, columns.first + at.x, channels.first});
       std::copy(whole.address(first), whole.address(first + channels.count), tensor.address(input.shape.index(at)));
     });
     source = append_input(part.model, std::move(input));

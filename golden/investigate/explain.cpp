@@ -19,10 +19,13 @@ int64_t explain_products(const Model& model, const Layer& layer, Operands operan
       accumulator.bits != 0 && accumulator.starts_at_bias ? layer.stage.first_bias(options.at.channel) : 0;
   if (!accumulator.is_exact())
     result.text += describe(accumulator) + (start != 0 ? fmt::format(" It starts at the bias, {}.\n", start) : "\n");
+  if (!terms.empty() && terms[0].partner)
+    result.text += fmt::format("Each weight is a cell of {} less its zero point, from {} on.\n",
+                               model.layers[layer.inputs[1]].name, terms[0].partner->text());
   int64_t sum = accumulator.held(start);
   for (const Term& term : terms) {
     const Operand& operand = operands[term.input];
-    const int64_t product = term.weight * operand.centred(term.at);
+    const int64_t product = term.factor(operands) * operand.centred(term.at);
     sum = accumulator.add(sum, product);
     const Json& entry = products.emplace_back(Json{{"input", model.layers[layer.inputs[term.input]].name},
                                                    {"channel", term.at.channel},
@@ -30,7 +33,7 @@ int64_t explain_products(const Model& model, const Layer& layer, Operands operan
                                                    {"column", term.at.x},
                                                    {"value", operand.value(term.at)},
                                                    {"centred", operand.centred(term.at)},
-                                                   {"weight", term.weight},
+                                                   {"weight", term.factor(operands)},
                                                    {"product", product},
                                                    {"sum", sum}});
     std::vector<std::string> row;
@@ -132,30 +135,49 @@ void show_cell(const Operand& input, Position cell, Rendering& result) {
       {{"channel", cell.channel}, {"row", cell.y}, {"column", cell.x}, {"value", input.value(cell)}});
 }
 
+std::vector<Position> cells_behind(const Layer& layer, Shape input, Position at) {
+  if (layer.is(ops::lookup)) return {broadcast_cell(input, at)};
+  std::vector<Position> cells;
+  if (const auto* blends = layer.find<RealBlends>()) {
+    for (int corner = 0; corner < 4; ++corner)
+      cells.push_back({blends->cells[2 * at.y + corner / 2],
+                       blends->cells[2 * (layer.shape.height + at.x) + corner % 2], at.channel});
+    return cells;
+  }
+  const int own_channel = at.channel - ChannelPadding::of(layer).before;
+  for_each_tap(layer.window, input, at, [&](int, int, int y, int x) {
+    for (int c = 0; c < input.channels; ++c) {
+      if (c == own_channel || reads_whole_pixels(layer)) cells.push_back({y, x, c});
+    }
+  });
+  return cells;
+}
+
 /// For the layers that are a function of a window's cells, or of a pixel's.
 void explain_cells(const Model& model, const Layer& layer, Operands operands, Position at, Rendering& result) {
-  const bool across_channels = layer.op->name.starts_with("softmax");
   for (size_t i = 0; i < operands.size(); ++i) {
     result.text += fmt::format("The {} of these cells of {}:\n", layer.is(ops::maxpool) ? "largest" : layer.op->name,
                                model.layers[layer.inputs[i]].name);
-    for_each_tap(layer.window, operands[i].shape(), at, [&](int, int, int y, int x) {
-      for (int c = 0; c < layer.shape.channels; ++c) {
-        if (across_channels || c == at.channel) show_cell(operands[i], {y, x, c}, result);
-      }
-    });
+    for (const Position cell : cells_behind(layer, operands[i].shape(), at)) show_cell(operands[i], cell, result);
   }
 }
 
 void explain_move(const Model& model, const Layer& layer, Operands operands, Position at, Rendering& result) {
-  const ChannelSource source = layer.op->channel_source(layer, model.input_shapes(layer), at.channel);
-  const Operand& input = operands[source.input];
-  result.text += fmt::format("A copy of this cell of {}:\n", model.layers[layer.inputs[source.input]].name);
-  // The operator shows where it copies from when it is run on the cells' own indices.
-  Tensor indices(input.shape(), kInt32);
-  std::iota(indices.data<int32_t>(), indices.data<int32_t>() + indices.size(), 0);
-  std::vector<Operand> probes(operands.begin(), operands.end());
-  probes[source.input] = {&indices, {32}};
-  show_cell(input, input.shape().position(layer.op->element(layer, probes, at)), result);
+  // The operator shows where it copies from when it is run on the cells' own numbers, counted through all inputs.
+  std::vector<Tensor> numbers(operands.size());
+  std::vector<Operand> probes;
+  int64_t count = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    numbers[i].resize(operands[i].shape(), kInt64);
+    std::iota(numbers[i].data<int64_t>(), numbers[i].data<int64_t>() + numbers[i].size(), count);
+    count += std::ssize(numbers[i]);
+    probes.push_back({&numbers[i], {64}});
+  }
+  int64_t number = layer.op->element(layer, probes, at);
+  size_t input = 0;
+  while (number >= std::ssize(numbers[input])) number -= std::ssize(numbers[input++]);
+  result.text += fmt::format("A copy of this cell of {}:\n", model.layers[layer.inputs[input]].name);
+  show_cell(operands[input], operands[input].shape().position(number), result);
 }
 
 size_t case_to_explain(const VectorFile& vectors, int layer, const std::string& name) {
@@ -185,7 +207,7 @@ Rendering explain(const VectorFile& vectors, const ExplainOptions& options) {
   if (layer.op->accumulates()) {
     const int64_t sum = explain_products(model, layer, operands, options, result);
     const StageExplainer explainer(layer.stage, at.channel, sum, result);
-  } else if (layer.is(ops::maxpool) || layer.is(ops::mean) || layer.is(ops::pad) || !layer.op->moves_values()) {
+  } else if (!only_copies(layer)) {
     explain_cells(model, layer, operands, at, result);
   } else {
     explain_move(model, layer, operands, at, result);

@@ -81,7 +81,7 @@ Crop halve_while_wrong(const Model& model, const Layer& layer, const Case& item,
 Crop block_around(const Model& model, const Layer& layer, Position at) {
   constexpr int kBlock = 32;
   Crop crop = Crop::whole(model, layer);
-  if (layer.is(ops::reorg) || layer.is(ops::shuffle)) return crop;
+  if (is_tied_to_its_shape(layer)) return crop;
   const auto cells = [&](const WindowAxis& axis, int output, int size) {
     const bool grows = layer.is(ops::upsample);
     const int step = kBlock * (grows ? 1 : axis.stride);

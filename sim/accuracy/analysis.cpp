@@ -24,8 +24,8 @@ struct Power {
   }
   /// A head's error counts only where decoding would see it.
   void add(const Network& network, int layer, const FloatTensor& real, const FloatTensor& rough) {
-    const Head* head = sole_box_head(network, layer);
-    head == nullptr ? add(real, rough) : add(limit_to_decoded_range(*head, real), limit_to_decoded_range(*head, rough));
+    const auto limited = limited_to_decoded_range(network, layer, real);
+    limited ? add(*limited, limited_to_decoded_range(network, layer, rough).value()) : add(real, rough);
   }
   double decibels() const {
     return noise == 0 ? std::numeric_limits<double>::infinity() : 10 * std::log10(signal / noise);
@@ -107,9 +107,8 @@ std::vector<LayerAnalysis> analyze(const Network& network, const Model& model, c
       const Layer& layer = model.layers[i];
       Tally& tally = tallies[slot];
       tally.cumulative.add(network, i, real[i], dequantize(integers[i], layer.quantization));
-      const Head* head = sole_box_head(network, i);
-      tally.clipped +=
-          count_clipped(head == nullptr ? real[i] : limit_to_decoded_range(*head, real[i]), layer.quantization);
+      const auto limited = limited_to_decoded_range(network, i, real[i]);
+      tally.clipped += count_clipped(limited ? *limited : real[i], layer.quantization);
       count_values(integers[i], layer.quantization, tally.histogram);
       Activations rounded(model.size());
       for (const int source : layer.inputs)
@@ -150,7 +149,7 @@ std::vector<Shortcut> price_shortcuts(const Network& network, const Samples& cal
   price("shift only", requantized([](QuantizeOptions& o) { o.arithmetic = find_row(kArithmetics, "shift"); }));
   price("leaky slope 1/8", requantized([](QuantizeOptions& o) { o.arithmetic.leaky_slope = 0.125; }));
   Model refitted = base;
-  refitted.resize = base.resize == Resize::letterbox ? Resize::stretch : Resize::letterbox;
+  refitted.resize = opposite(base.resize);
   price(fmt::format("{} for {}", name_of(refitted.resize), name_of(base.resize)), refitted);
   std::vector<std::string> narrow(four_bit_layers.begin(), four_bit_layers.end());
   const std::vector<int> last_reader = base.last_readers();

@@ -1,6 +1,7 @@
 #include "goldvec/sim/arithmetic/activation.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include "goldvec/sim/arithmetic/elementary.hpp"
 
@@ -48,6 +49,12 @@ double activate(Activation activation, double leaky_slope, double x) {
       return x * std::clamp(x / 6 + 0.5, 0.0, 1.0);
     case Activation::softplus:
       return std::max(x, 0.0) + portable::log1p(portable::exp(-std::abs(x)));
+    case Activation::elu:
+      return x > 0 ? x : portable::expm1(x);
+    case Activation::selu:
+      return kSeluGamma * (x > 0 ? x : kSeluAlpha * portable::expm1(x));
+    case Activation::gelu:
+      return x * (1 + portable::erf(x / std::numbers::sqrt2)) / 2;
   }
   return x;
 }

@@ -4,12 +4,30 @@
 
 namespace goldvec {
 
-enum class Activation { linear, relu, leaky, mish, swish, logistic, tanh, relu6, hard_sigmoid, hard_swish, softplus };
+enum class Activation {
+  linear,
+  relu,
+  leaky,
+  mish,
+  swish,
+  logistic,
+  tanh,
+  relu6,
+  hard_sigmoid,
+  hard_swish,
+  softplus,
+  elu,
+  selu,
+  gelu
+};
 
 constexpr auto names(Activation) {
   return name_list("linear", "relu", "leaky", "mish", "swish", "logistic", "tanh", "relu6", "hard_sigmoid",
-                   "hard_swish", "softplus");
+                   "hard_swish", "softplus", "elu", "selu", "gelu");
 }
+
+inline constexpr double kSeluAlpha = 1.6732632423543772;
+inline constexpr double kSeluGamma = 1.0507009873554805;
 
 /// The others only scale negative values, which a multiplier does.
 constexpr bool needs_table(Activation activation) { return activation > Activation::leaky; }

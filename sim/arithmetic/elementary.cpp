@@ -58,6 +58,31 @@ double log(double x) {
   return octaves * std::numbers::ln2 + log1p(std::ldexp(x, -octaves) - 1);
 }
 
+double erf(double x) {
+  constexpr double kFlat = 6;
+  if (std::abs(x) >= kFlat) return std::copysign(1, x);
+  // This series has terms of one sign, so nothing cancels.
+  double sum = x;
+  double term = x;
+  for (int n = 1; std::abs(term) > std::abs(sum) * 1e-17; ++n) {
+    term *= 2 * x * x / (2 * n + 1);
+    sum += term;
+  }
+  return 2 * std::numbers::inv_sqrtpi * exp(-x * x) * sum;
+}
+
+double pow(double base, double exponent) {
+  constexpr int kMostFactors = 64;
+  if (exponent == 0.5) return std::sqrt(base);
+  if (exponent == std::floor(exponent) && std::abs(exponent) <= kMostFactors) {
+    double product = 1;
+    for (int i = 0; i < std::abs(static_cast<int>(exponent)); ++i) product *= base;
+    return exponent < 0 ? 1 / product : product;
+  }
+  if (base == 0) return exponent > 0 ? 0 : INFINITY;
+  return base > 0 ? exp(exponent * log(base)) : NAN;
+}
+
 int ceil_log2(double value) {
   int exponent = 0;
   const double fraction = std::frexp(value, &exponent);

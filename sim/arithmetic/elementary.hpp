@@ -10,6 +10,9 @@ double expm1(double x);
 double log(double x);
 /// For x in -1/2..1.
 double log1p(double x);
+double erf(double x);
+/// A negative base takes only a whole exponent, and gives a NaN for any other.
+double pow(double base, double exponent);
 
 /// The least n for which 2^n is not below `value`, which is positive.
 int ceil_log2(double value);

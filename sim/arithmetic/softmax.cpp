@@ -20,6 +20,26 @@ int64_t reciprocal_of_one_plus(int64_t x) {
   return saturated(2 * guess);
 }
 
+/// The natural logarithm of a value in 1..4096 with 19 fraction bits. The result has 26.
+int64_t fixed_logarithm(int64_t value) {
+  using namespace logarithm;
+  const auto width = [](int64_t x) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(x))); };
+  // The value is a mantissa in 1/sqrt(2)..1 times a power of sqrt(2). One of two tries finds the mantissa.
+  const int own_width = width(value);
+  const int lower_width = width(times(value, kRootHalf));
+  const int64_t mantissa =
+      std::min(saturated(2 * times(value << (31 - own_width), kRootHalf)), saturated(value << (31 - lower_width)));
+  const int64_t quarters = std::max(4 * (own_width - 20) + 1, 4 * (lower_width - 19) - 1);
+  // A ratio of two cubics covers that range.
+  const int64_t middle = (mantissa + kFourthRootHalf + 1) / 2;
+  const int64_t distance = 2 * (mantissa - kFourthRootHalf);
+  const int64_t square = times(distance, distance);
+  const int64_t numerator = times(distance, mantissa) + times(times(distance, square), kCubic);
+  const int64_t excess = times(middle, kConstant + distance + times(kQuadratic, square)) + times(kLinear, distance);
+  const int64_t of_mantissa = times(halved(numerator, 6), reciprocal_of_one_plus(excess));
+  return 2 * (times(quarters << 23, kOfTwo) + of_mantissa);
+}
+
 constexpr size_t kCurveEntries = 513;
 
 int64_t interpolate(const IntegerArray& tables, size_t first, int64_t value) {
@@ -59,6 +79,18 @@ void fixed_softmax(std::span<int64_t> values, std::span<const double> exponentia
   for (int64_t& value : values) {
     const int64_t share = halved(times(inverse, value), width + 3);
     value = apply_overflow(share + output.lowest(), Overflow::saturate, output);
+  }
+}
+
+void fixed_log_softmax(std::span<int64_t> values, std::span<const int64_t> exponentials,
+                       std::span<const int64_t> depths, Factor to_output, const NumberFormat& output) {
+  const int64_t largest = *std::max_element(values.begin(), values.end());
+  int64_t total = 0;
+  for (const int64_t value : values) total += exponentials[largest - value];
+  const int64_t of_total = fixed_logarithm(total);
+  for (int64_t& value : values) {
+    const int64_t steps = scaled(-depths[largest - value] - of_total, to_output, Rounding::half_away);
+    value = apply_overflow(steps + output.zero_point, Overflow::saturate, output);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "goldvec/sim/decode/fixed_point.hpp"
 #include "goldvec/sim/graph/model.hpp"
 #include "goldvec/sim/graph/network.hpp"
+#include "goldvec/sim/image/preprocess.hpp"
 
 namespace goldvec {
 
@@ -36,12 +37,18 @@ class Decoder {
   /// whose shape is `source`; a classifier's box is all of it.
   std::vector<Detection> decode(const Activations& tensors, Shape source) const;
 
+  /// A detector's boxes before NMS, best first, in the network's own pixels.
+  std::vector<Detection> candidates(const Activations& tensors) const;
+
  private:
   const Model& model_;
   DecodeOptions options_;
-  /// Per head and channel, the scale in fixed point, times log2(e).
-  std::vector<std::vector<int64_t>> steps_;
+  /// For each layer that a head reads, and each channel: the scale in fixed point, and that times log2(e).
+  std::vector<std::vector<std::array<int64_t, 2>>> steps_;
 };
+
+/// Moves boxes from the network's pixels to those of the picture that lay at `place`, and clips them to it.
+void move_to_picture(std::span<Detection> detections, Placement place, Shape picture);
 
 /// The same decoding for the float network, whose values are first cut to fixed point.
 std::vector<Detection> decode_float(const Network& network, const std::vector<FloatTensor>& tensors, Shape source,

@@ -12,6 +12,12 @@ struct NmsRule {
   int height;
 };
 
+/// That of a detector's heads, for a picture at that place in its input.
+inline NmsRule nms_rule(const NetworkInfo& network, double overlap, Placement place) {
+  return {static_cast<int64_t>(overlap * fixed::kOne), network.heads.back().distance_exponent, place.width,
+          place.height};
+}
+
 /// Drops each detection that overlaps an earlier, kept one of its class.
 void suppress(const NmsRule& rule, std::vector<Detection>& detections);
 

@@ -19,9 +19,8 @@ BatchEngine::Stack::Stack(Model flat, int rows, const EngineOptions& options)
 
 BatchEngine::BatchEngine(const Model& model, const EngineOptions& options, bool expects_many)
     : model_(model), single_(model, options) {
-  // A shuffle's origins count the elements of one input alone.
   const auto is_dense = [](const Layer& layer) {
-    return layer.shape.pixels() == 1 && layer.window == Window{} && !layer.is(ops::shuffle);
+    return layer.shape.pixels() == 1 && layer.window == Window{} && !is_tied_to_its_shape(layer);
   };
   if (!expects_many || !std::all_of(model.layers.begin(), model.layers.end(), is_dense)) return;
   for (const int rows : {kTallest, 8}) stacks_.push_back(std::make_unique<Stack>(model, rows, options));

@@ -52,16 +52,94 @@ class Pad final : public PreparedLayer {
 
   void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
     const Shape in = shapes[0];
+    const int first_channel = ChannelPadding::of(layer).before;
+    // Unless channels are added, a whole row is one run.
+    const int run = in.channels == layer.shape.channels ? in.width : 1;
     visit_storage(layer.storage(), [&]<class T>(T) {
-      const auto* rows = reinterpret_cast<const T*>(inputs[0]);
+      const auto* cells = reinterpret_cast<const T*>(inputs[0]);
       auto* out = reinterpret_cast<T*>(to.bytes);
       std::fill_n(out, layer.shape.size(), static_cast<T>(layer.quantization.zero_point));
       for (int y = 0; y < in.height; ++y) {
-        const Position corner{y + layer.window.y.pad_before, layer.window.x.pad_before, 0};
-        std::copy_n(rows + in.index({y, 0, 0}), in.index({1, 0, 0}), out + layer.shape.index(corner));
+        for (int x = 0; x < in.width; x += run) {
+          const Position corner{y + layer.window.y.pad_before, x + layer.window.x.pad_before, first_channel};
+          std::copy_n(cells + in.index({y, x, 0}), in.index({0, run, 0}), out + layer.shape.index(corner));
+        }
       }
     });
   }
+};
+
+class Concat final : public PreparedLayer {
+ public:
+  using PreparedLayer::PreparedLayer;
+
+  void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
+    const size_t lines = layer.get<Joining>().side == PictureAxis::columns ? layer.shape.height : 1;
+    int8_t* out = to.bytes;
+    for (size_t line = 0; line < lines; ++line) {
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        const size_t bytes = shapes[i].size() / lines * layer.storage().bytes;
+        out = std::copy_n(inputs[i] + line * bytes, bytes, out);
+      }
+    }
+  }
+};
+
+class Extreme final : public PreparedLayer {
+ public:
+  using PreparedLayer::PreparedLayer;
+
+  void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
+    visit_storage(layer.storage(), [&]<class T>(T) {
+      const auto* first = reinterpret_cast<const T*>(inputs[0]);
+      const auto choose_by = [&](auto choose) {
+        std::transform(first, first + layer.shape.size(), reinterpret_cast<const T*>(inputs[1]),
+                       reinterpret_cast<T*>(to.bytes), choose);
+      };
+      if (layer.is(ops::maximum)) return choose_by([](T a, T b) { return a < b ? b : a; });
+      choose_by([](T a, T b) { return b < a ? b : a; });
+    });
+  }
+};
+
+/// Copies runs of one length, whose elements lie one step apart in the input.
+class RunCopy final : public PreparedLayer {
+ public:
+  RunCopy(const LayerSource& source, const Strides& loops) : PreparedLayer(source), starts_{loops.first} {
+    for (size_t i = 0; i < loops.counts.size(); ++i) {
+      std::vector<int32_t> inner;
+      for (const int32_t start : starts_) {
+        for (int k = 0; k < length_; ++k) inner.push_back(static_cast<int32_t>(start + k * step_));
+      }
+      starts_ = std::move(inner);
+      length_ = loops.counts[i];
+      step_ = loops.steps[i];
+    }
+  }
+
+  void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
+    constexpr int kShortestCopy = 12;
+    const bool copies = step_ == 1 && length_ >= kShortestCopy;
+    const int64_t cycles = std::ssize(starts_) * (copies ? 8 + length_ / 32 : length_);
+    visit_storage(layer.storage(), [&]<class T>(T) {
+      parallel_ranges(static_cast<int>(starts_.size()), tasks_for(cycles), [&](int first, int last) {
+        const ptrdiff_t length = length_;
+        const ptrdiff_t step = step_;
+        T* out = reinterpret_cast<T*>(to.bytes) + first * length;
+        for (const int32_t start : std::span(starts_).subspan(first, last - first)) {
+          const T* cells = reinterpret_cast<const T*>(inputs[0]) + start;
+          if (copies) std::copy_n(cells, length, out);
+          for (ptrdiff_t i = 0; !copies && i < length; ++i) out[i] = cells[i * step];
+          out += length;
+        }
+      });
+    });
+  }
+
+ private:
+  std::vector<int32_t> starts_;
+  int length_ = 1;
+  ptrdiff_t step_ = 0;
 };
 
 class Shuffle final : public PreparedLayer {
@@ -109,7 +187,15 @@ std::unique_ptr<PreparedLayer> make_reorg(const LayerSource& source) {
   return std::make_unique<Shuffle>(source, reorg_origins(source.layer, source.shapes[0]));
 }
 std::unique_ptr<PreparedLayer> make_shuffle(const LayerSource& source) {
-  return std::make_unique<Shuffle>(source, source.layer.get<Origins>().values);
+  const std::vector<int32_t>& origins = source.layer.get<Origins>().values;
+  const std::optional<Strides> loops = Strides::match(origins);
+  if (loops && !loops->steps.empty() && loops->steps.back() == 1) return std::make_unique<RunCopy>(source, *loops);
+  return std::make_unique<Shuffle>(source, origins);
 }
+std::unique_ptr<PreparedLayer> make_strided(const LayerSource& source) {
+  return std::make_unique<RunCopy>(source, source.layer.get<Strides>());
+}
+std::unique_ptr<PreparedLayer> make_concat(const LayerSource& source) { return std::make_unique<Concat>(source); }
+std::unique_ptr<PreparedLayer> make_extreme(const LayerSource& source) { return std::make_unique<Extreme>(source); }
 
 }  // namespace goldvec::engine

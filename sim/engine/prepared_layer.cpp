@@ -1,6 +1,7 @@
 #include "goldvec/sim/engine/prepared_layer.hpp"
 
 #include "goldvec/sim/engine/bytes/byte_layers.hpp"
+#include "goldvec/sim/engine/pixel_sums.hpp"
 #include "goldvec/sim/engine/wide/wide_layers.hpp"
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/support/parallel.hpp"
@@ -15,11 +16,12 @@ struct Maker {
   std::unique_ptr<PreparedLayer> (*make)(const LayerSource&);
 };
 
-constexpr std::array kByteMakers{Maker{&ops::conv, make_depthwise_conv},   Maker{&ops::conv, make_winograd_conv},
-                                 Maker{&ops::conv, make_direct_conv},      Maker{&ops::maxpool, make_byte_maxpool},
-                                 Maker{&ops::avgpool, make_byte_avgpool},  Maker{&ops::add, make_byte_add},
-                                 Maker{&ops::lookup, make_byte_lookup},    Maker{&ops::mean, make_byte_mean},
-                                 Maker{&ops::mean_float32, make_byte_mean}};
+constexpr std::array kByteMakers{Maker{&ops::conv, make_depthwise_conv},    Maker{&ops::conv, make_winograd_conv},
+                                 Maker{&ops::conv, make_direct_conv},       Maker{&ops::maxpool, make_byte_maxpool},
+                                 Maker{&ops::avgpool, make_byte_avgpool},   Maker{&ops::add, make_byte_add},
+                                 Maker{&ops::lookup, make_byte_lookup},     Maker{&ops::mean, make_byte_mean},
+                                 Maker{&ops::mean_float32, make_byte_mean}, Maker{&ops::mul, make_byte_mul},
+                                 Maker{&ops::matmul, make_byte_matmul},     Maker{&ops::bilinear, make_byte_bilinear}};
 
 constexpr std::array kAnyWidthMakers{Maker{&ops::conv, make_plane_conv},
                                      Maker{&ops::conv, make_product_sums},
@@ -34,7 +36,17 @@ constexpr std::array kAnyWidthMakers{Maker{&ops::conv, make_plane_conv},
                                      Maker{&ops::pad, make_pad},
                                      Maker{&ops::softmax, make_softmax},
                                      Maker{&ops::softmax_float32, make_softmax},
-                                     Maker{&ops::softmax_int16, make_softmax}};
+                                     Maker{&ops::softmax_int16, make_softmax},
+                                     Maker{&ops::log_softmax, make_softmax},
+                                     Maker{&ops::strided, make_strided},
+                                     Maker{&ops::concat, make_concat},
+                                     Maker{&ops::maximum, make_extreme},
+                                     Maker{&ops::minimum, make_extreme},
+                                     Maker{&ops::argmax, make_argmax},
+                                     Maker{&ops::mul, make_wide_mul},
+                                     Maker{&ops::matmul, make_wide_matmul},
+                                     Maker{&ops::bilinear, make_wide_bilinear},
+                                     Maker{&ops::bilinear_float32, make_float_bilinear}};
 
 std::unique_ptr<PreparedLayer> first_that_suits(std::span<const Maker> makers, const LayerSource& source) {
   for (const Maker& maker : makers) {

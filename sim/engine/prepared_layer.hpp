@@ -54,6 +54,9 @@ std::unique_ptr<PreparedLayer> make_reorg(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_upsample(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_shuffle(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_pad(const LayerSource& source);
+std::unique_ptr<PreparedLayer> make_strided(const LayerSource& source);
+std::unique_ptr<PreparedLayer> make_concat(const LayerSource& source);
+std::unique_ptr<PreparedLayer> make_extreme(const LayerSource& source);
 
 /// How many tasks are worth starting for a job of about `cycles` on one core.
 int tasks_for(int64_t cycles);

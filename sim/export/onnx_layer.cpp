@@ -10,6 +10,7 @@
 #endif
 
 #include "goldvec/sim/arithmetic/standard_stage.hpp"
+#include "goldvec/sim/export/onnx_softmax.hpp"
 #include "goldvec/sim/export/onnx_stage.hpp"
 #include "goldvec/sim/ops/operators.hpp"
 
@@ -51,8 +52,18 @@ class LayerWriter {
         {&ops::lookup, &LayerWriter::lookup},
         {&ops::mean, &LayerWriter::mean},
         {&ops::mean_float32, &LayerWriter::float_mean},
+        {&ops::strided, &LayerWriter::strided},
+        {&ops::concat, &LayerWriter::concat},
+        {&ops::maximum, &LayerWriter::extreme},
+        {&ops::minimum, &LayerWriter::extreme},
+        {&ops::argmax, &LayerWriter::argmax},
+        {&ops::mul, &LayerWriter::mul},
+        {&ops::matmul, &LayerWriter::matmul},
+        {&ops::bilinear, &LayerWriter::bilinear},
+        {&ops::bilinear_float32, &LayerWriter::float_bilinear},
         {&ops::softmax, &LayerWriter::softmax},
-        {&ops::softmax_float32, &LayerWriter::float_softmax}};
+        {&ops::softmax_float32, &LayerWriter::softmax},
+        {&ops::log_softmax, &LayerWriter::softmax}};
     require(writers.contains(layer_.op), "{} has no ONNX form", layer_.op->name);
     return (this->*writers.at(layer_.op))();
   }
@@ -82,8 +93,9 @@ class LayerWriter {
   /// With zeros.
   Wire padded(const Wire& values) {
     const auto& [y, x] = layer_.window;
-    return graph_.node("Pad",
-                       {values, graph_.list({0, 0, y.pad_before, x.pad_before, 0, 0, y.pad_after, x.pad_after})});
+    const auto [before, after] = ChannelPadding::of(layer_);
+    return graph_.node(
+        "Pad", {values, graph_.list({0, before, y.pad_before, x.pad_before, 0, after, y.pad_after, x.pad_after})});
   }
 
   /// For each kernel position, in order, the padded cells that it meets.
@@ -277,23 +289,114 @@ class LayerWriter {
     return repeat(rows, 3, layer_.shape.width, layer_.window.x.stride);
   }
 
-  Wire shuffle() {
+  Wire concat() {
+    return graph_.node("Concat", inputs_, {{"axis", {layer_.get<Joining>().side == PictureAxis::rows ? 2 : 3}}});
+  }
+
+  Wire extreme() {
+    const Wire first = wide(inputs_[0]);
+    const Wire second = wide(inputs_[1]);
+    return stored(where(layer_.is(ops::maximum) ? first < second : first > second, second, first));
+  }
+
+  Wire argmax() {
+    const int64_t takes_last = layer_.get<TieRule>().takes_last ? 1 : 0;
+    return stored(graph_.node("ArgMax", {wide(inputs_[0])}, {{"axis", {1}}, {"select_last_index", {takes_last}}}));
+  }
+
+  Wire mul() { return finish(centred(0) * centred(1)); }
+
+  Wire matmul() {
+    const Wire sums = graph_.node("MatMul", {channels_last(centred(0)), channels_last(centred(1))});
+    return finish(channels_first(sums));
+  }
+
+  /// The entries of a bilinear layer's list that belong to one of the two cells of each row, or of each column.
+  template <class T>
+  std::vector<T> blend_entries(const std::vector<T>& list, PictureAxis side, int cell) const {
+    const int first = side == PictureAxis::rows ? 0 : layer_.shape.height;
+    std::vector<T> entries(layer_.shape.*Joining{side}.length());
+    for (size_t i = 0; i < entries.size(); ++i) entries[i] = list[2 * (first + i) + cell];
+    return entries;
+  }
+
+  Wire blended_cells(const Wire& values, const std::vector<int32_t>& cells, PictureAxis side, int cell) {
+    const std::vector<int32_t> places = blend_entries(cells, side, cell);
+    return graph_.node("Gather", {values, graph_.constant(places, {std::ssize(places)}, Type::INT32)},
+                       {{"axis", {side == PictureAxis::rows ? 2 : 3}}});
+  }
+
+  template <class T>
+  Wire blend_weights(const std::vector<T>& weights, DataType type, PictureAxis side, int cell) {
+    const std::vector<T> own = blend_entries(weights, side, cell);
+    return graph_.constant(own, side == PictureAxis::rows ? Int64s{std::ssize(own), 1} : Int64s{std::ssize(own)}, type);
+  }
+
+  Wire bilinear() {
+    const auto& blends = layer_.get<Blends>();
+    const Int64s weights(blends.weights.begin(), blends.weights.end());
+    Wire sums = centred(0);
+    for (const PictureAxis side : all_values<PictureAxis>()) {
+      const auto part = [&](int cell) {
+        return blended_cells(sums, blends.cells, side, cell) * blend_weights(weights, Type::INT64, side, cell);
+      };
+      const Wire first = part(0);
+      sums = first + part(1);
+    }
+    return finish(sums);
+  }
+
+  /// A node for each operation, since their order decides how the sum rounds.
+  Wire float_bilinear() {
+    const auto& blends = layer_.get<RealBlends>();
+    const std::vector<float> shares(blends.shares.begin(), blends.shares.end());
+    const bool is_onnx = blends.rule == BlendRule::onnx;
+    const Wire values = is_onnx ? real(centred(0)) * graph_.real(blends.input_scale[0]) : real(inputs_[0]);
+    std::vector<Wire> parts;
+    for (int corner = 0; corner < 4; ++corner) {
+      const int row = is_onnx ? corner / 2 : corner % 2;
+      const int column = is_onnx ? corner % 2 : corner / 2;
+      const Wire rows = blended_cells(values, blends.cells, PictureAxis::rows, row);
+      const Wire cells = blended_cells(rows, blends.cells, PictureAxis::columns, column);
+      const Wire of_row = blend_weights(shares, Type::FLOAT, PictureAxis::rows, row);
+      const Wire of_column = blend_weights(shares, Type::FLOAT, PictureAxis::columns, column);
+      parts.push_back(is_onnx ? of_column * of_row * cells : cells * of_row * of_column);
+    }
+    if (!is_onnx) return saturated(wide(added(parts) + graph_.real(0.5)));
+    return saturated(nearest(added(parts) / graph_.real(layer_.quantization.scales[0])) +
+                     layer_.quantization.zero_point);
+  }
+
+  Wire channels_last(const Wire& values) { return graph_.node("Transpose", {values}, {{"perm", {0, 2, 3, 1}}}); }
+  Wire channels_first(const Wire& values) { return graph_.node("Transpose", {values}, {{"perm", {0, 3, 1, 2}}}); }
+
+  Wire copied(const std::vector<int32_t>& origins) {
     const Shape out = layer_.shape;
-    const Wire flat = graph_.reshape(graph_.node("Transpose", inputs_, {{"perm", {0, 2, 3, 1}}}),
-                                     {-1, static_cast<int64_t>(shapes_[0].size())});
-    const Wire moved = graph_.node(
-        "Gather",
-        {flat, graph_.constant(layer_.get<Origins>().values, {out.height, out.width, out.channels}, Type::INT32)},
-        {{"axis", {1}}});
-    return graph_.node("Transpose", {moved}, {{"perm", {0, 3, 1, 2}}});
+    const Wire flat = graph_.reshape(channels_last(inputs_[0]), {-1, static_cast<int64_t>(shapes_[0].size())});
+    const Wire places = graph_.constant(origins, {out.height, out.width, out.channels}, Type::INT32);
+    return channels_first(graph_.node("Gather", {flat, places}, {{"axis", {1}}}));
+  }
+
+  Wire shuffle() { return copied(layer_.get<Origins>().values); }
+
+  Wire strided() {
+    const auto& strides = layer_.get<Strides>();
+    std::vector<int32_t> origins(layer_.shape.size());
+    for (size_t i = 0; i < origins.size(); ++i) origins[i] = static_cast<int32_t>(strides.origin(i));
+    return copied(origins);
   }
 
   Wire lookup() {
-    const IntegerArray& table = layer_.get<LookupTable>().entries;
+    const auto& [table, listed] = layer_.get<LookupTable>();
     const auto length = [&](size_t input) { return static_cast<int64_t>(LookupTable::row_length(formats_[input])); };
     Int64s rows;
     for (int64_t row = 0; row < std::ssize(table); row += length(0)) rows.push_back(row);
     const Wire column = wide(inputs_[0]) % length(0);
+    if (!listed.empty()) {
+      const Shape out = layer_.shape;
+      const Wire own = channels_first(graph_.constant(listed, {1, out.height, out.width, out.channels}, Type::INT32));
+      return stored(look_up(table, wide(own) * length(0) + column));
+    }
     const Wire row = inputs_.size() == 2 ? wide(inputs_[1]) % length(1) * length(0) : graph_.per_channel(rows);
     return stored(look_up(table, column + row));
   }
@@ -315,51 +418,15 @@ class LayerWriter {
   Wire float_mean() {
     const Wire sum = added(by_kernel_position(padded(real(centred(0)) * graph_.real(constants()[0]))));
     const Wire mean = sum / real(cell_counts(constants()[1] != 0));
+    if (constants().size() == 3) {
+      const Wire steps = mean * graph_.real(constants()[2]) / graph_.real(layer_.quantization.scales[0]);
+      return saturated(nearest(steps) + layer_.quantization.zero_point);
+    }
     const Wire level = mean / graph_.real(layer_.quantization.scales[0]);
     return saturated(nearest(level + graph_.real(static_cast<double>(layer_.quantization.zero_point))));
   }
 
-  /// Each channel's entry of `table`, by how far it lies below the largest.
-  Wire exponentials(const Wire& table) {
-    const Wire values = graph_.cast(inputs_[0], Type::INT32);
-    const Wire largest = graph_.node("ReduceMax", {values, graph_.list({1})});
-    return graph_.node("Gather", {table, largest - values});
-  }
-
-  /// In order, and exact for integers.
-  Wire channel_sum(const Wire& values) {
-    const Wire running = graph_.node("CumSum", {values, graph_.integer(1)});
-    return graph_.node("Gather", {running, graph_.list({-1})}, {{"axis", {1}}});
-  }
-
-  Wire float_softmax() {
-    const Wire powers = exponentials(graph_.constant(std::vector<float>(constants().begin(), constants().end()),
-                                                     {std::ssize(constants())}, Type::FLOAT));
-    const Wire total = channel_sum(powers);
-    const Wire steps = graph_.constant(std::vector{constants().back()}, {}, Type::DOUBLE);
-    const Wire scaled = graph_.cast(powers, Type::DOUBLE) * steps;
-    return saturated(nearest(scaled / graph_.cast(total, Type::DOUBLE)) + layer_.quantization.zero_point);
-  }
-
-  Wire softmax() {
-    constexpr int64_t kOne = int64_t{1} << 31;
-    const auto times = [&](const Wire& a, const Wire& b) {
-      const Wire product = a * b;
-      return divided(product, graph_.integer(kOne), Rounding::half_up);
-    };
-    const Wire powers = exponentials(graph_.list({constants().begin(), constants().end()}));
-    const Wire total = channel_sum(divided(powers, graph_.integer(1 << 12), Rounding::half_away));
-    // The least power of two above the total, which has 19 fraction bits and is at least 1/2.
-    Wire above = graph_.integer(1 << 19);
-    for (int64_t reach = 1; reach <= layer_.shape.channels; reach *= 2) above = where(total < above, above, above * 2);
-    const Wire half = total * (1 << 13) / (above / (1 << 19)) / 2;
-    Wire guess =
-        times(half, graph_.integer(std::llround(std::ldexp(-32.0 / 17, 29)))) + std::llround(std::ldexp(48.0 / 17, 29));
-    for (int step = 0; step < 3; ++step)
-      guess = guess + clamped(times(guess, times(half, guess) * -1 + kOne / 4) * 4, -kOne, kOne - 1);
-    const Wire shares = times(clamped(guess * 2, -kOne, kOne - 1), powers);
-    return saturated(divided(shares, above * 8, Rounding::half_away) + layer_.quantization.lowest());
-  }
+  Wire softmax() { return saturated(write_softmax(layer_, inputs_[0])); }
 
   OnnxWriter& graph_;
   const Layer& layer_;

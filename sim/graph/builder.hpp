@@ -36,8 +36,7 @@ void place_node(const Graph<LayerType>& graph, Node& node) {
 template <class LayerType>
 int append_placed(Graph<LayerType>& graph, LayerType layer) {
   for (const int source : layer.inputs) {
-    const auto reads_it = [&](const Head& head) { return head.layer == source; };
-    if (std::none_of(graph.heads.begin(), graph.heads.end(), reads_it)) std::erase(graph.outputs, source);
+    if (graph.head_on(source) == nullptr) std::erase(graph.outputs, source);
   }
   graph.outputs.push_back(graph.size());
   graph.layers.push_back(std::move(layer));
@@ -50,8 +49,9 @@ int append_layer(Network& network, FloatLayer layer);
 /// Checks that a head fits its layer and the other heads.
 template <class LayerType>
 void append_head(Graph<LayerType>& graph, Head head) {
-  require(!graph.is_input(head.layer) && head.layer < graph.size(), "a head must read a layer");
-  validate(head, graph.layers[head.layer].shape);
+  for (const int layer : head.layers())
+    require(!graph.is_input(layer) && layer < graph.size(), "a head must read a layer");
+  validate(head, graph.shapes_of(head.layers()));
   require(graph.heads.empty() || (head.kind == graph.heads[0].kind && head.classes == graph.heads[0].classes),
           "the heads differ in kind or in classes");
   graph.heads.push_back(std::move(head));

@@ -29,23 +29,6 @@ void validate(Shape shape) {
           "the shape {} is over the limit of {} a side and {} elements", shape.text(), kMaxSide, kMaxElements);
 }
 
-void validate(const Head& head, Shape shape) {
-  require(head.classes > 0, "a head needs at least one class");
-  if (head.kind == HeadKind::classes) {
-    require(shape.size() == static_cast<size_t>(head.classes), "{} classes do not fit the shape {}", head.classes,
-            shape.text());
-    return;
-  }
-  const int64_t needed = head.anchor_count() * (int64_t{Head::kBoxFields} + head.classes);
-  require(needed == shape.channels && head.anchors.size() % 2 == 0,
-          "{} anchors and {} classes need {} filters, but the layer before has {}", head.anchor_count(), head.classes,
-          needed, shape.channels);
-  require(*std::min_element(head.anchors.begin(), head.anchors.end()) > 0, "anchors must be positive");
-  for (const int32_t factor : {head.centre_scale, head.distance_exponent}) {
-    require(factor >= 0 && factor <= 16 * Head::kOne, "scale_x_y and beta_nms must lie in 0..16");
-  }
-}
-
 Fields Intake::fields() {
   const Choice rule{[this] { return name_of(rounding.value()); },
                     [this](std::string_view text) { rounding = parse_name<Rounding>(text); }};
@@ -57,16 +40,6 @@ Fields Intake::fields() {
           {"zero_point_first", &zero_point_first},
           {"range", Tuple{&lowest, &highest}},
           {"source_sides", ShortList{&source_sides}, "", left_out_if(source_sides.empty())}};
-}
-
-Fields Head::fields() {
-  return {{"layer", &layer},
-          {"kind", Choice::of(kind)},
-          {"class_score", Choice::of(class_score)},
-          {"classes", &classes},
-          {"anchors", ShortList{&anchors}},
-          {"centre_scale", &centre_scale},
-          {"distance_exponent", &distance_exponent}};
 }
 
 void validate(const Intake& intake, int channels) {

@@ -36,6 +36,18 @@ struct NetworkInfo {
   bool is_input(int layer) const { return layer < input_count(); }
   bool is_output(int layer) const { return std::binary_search(outputs.begin(), outputs.end(), layer); }
   bool has_random_weights() const { return weights_source.starts_with("random ("); }
+  /// Null if no head reads the layer.
+  const Head* head_on(int layer) const {
+    const auto found =
+        std::ranges::find_if(heads, [&](const Head& head) { return std::ranges::count(head.layers(), layer) > 0; });
+    return found == heads.end() ? nullptr : &*found;
+  }
+  /// Those of each head in turn.
+  std::vector<int> head_layers() const {
+    std::vector<int> all;
+    for (const Head& head : heads) std::ranges::copy(head.layers(), std::back_inserter(all));
+    return all;
+  }
   std::string class_name(int index) const {
     return index < std::ssize(class_names) ? class_names[index] : fmt::format("class {}", index);
   }
@@ -62,7 +74,8 @@ struct Graph : NetworkInfo {
   /// Of a layer that is no input. Accepts a whole name, or the number that it starts with.
   std::optional<int> layer_index(std::string_view layer_name) const {
     for (const auto matches : {is_same_name, is_number_of}) {
-      for (int i = input_count(); i < size(); ++i) {
+      // Where a cfg's section became several layers, its number means the last.
+      for (int i = size() - 1; i >= input_count(); --i) {
         if (matches(layer_name, layers[i].name)) return i;
       }
     }
@@ -89,11 +102,13 @@ struct Graph : NetworkInfo {
     return input ? *input : find_layer(layer_name);
   }
 
-  std::vector<Shape> input_shapes(const Node& node) const {
+  std::vector<Shape> shapes_of(std::span<const int> indices) const {
     std::vector<Shape> shapes;
-    for (const int source : node.inputs) shapes.push_back(layers.at(source).shape);
+    for (const int index : indices) shapes.push_back(layers.at(index).shape);
     return shapes;
   }
+  std::vector<Shape> input_shapes(const Node& node) const { return shapes_of(node.inputs); }
+  Shape grid_of(const Head& head) const { return head.grid(shapes_of(head.layers())); }
 
   /// For each layer, the last layer that reads it; size() for the outputs, and for layers that nothing reads.
   std::vector<int> last_readers() const {
@@ -112,7 +127,7 @@ struct Graph : NetworkInfo {
       for (const int source : layers[i].inputs) found.erase(source);
       found.insert(i);
     }
-    for (const Head& head : heads) found.insert(head.layer);
+    for (const int layer : head_layers()) found.insert(layer);
     return {found.begin(), found.end()};
   }
 };
@@ -123,7 +138,7 @@ void validate(Shape shape);
 /// Checks a node's geometry against its inputs, and returns its output shape.
 Shape infer_shape(const Node& node, std::span<const Shape> inputs);
 
-/// Multiply-accumulates per input; 0 for all but convolutions.
+/// Multiply-accumulates per input; 0 for all but convolutions and matrix products.
 int64_t count_macs(const Node& node, std::span<const Shape> inputs);
 
 }  // namespace goldvec

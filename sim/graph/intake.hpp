@@ -8,8 +8,13 @@
 
 namespace goldvec {
 
-enum class Resize { letterbox, stretch };
-constexpr auto names(Resize) { return name_list("letterbox", "stretch"); }
+/// `letterbox` and `stretch` are Darknet's. The other two are the letterboxes of those families, which pad with grey
+/// 114 and resize as OpenCV does. YOLOX's puts the picture at the top left.
+enum class Resize { letterbox, stretch, ultralytics, yolox };
+constexpr auto names(Resize) { return name_list("letterbox", "stretch", "ultralytics", "yolox"); }
+
+/// A stretch for any letterbox, and the reverse.
+constexpr Resize opposite(Resize mode) { return mode == Resize::stretch ? Resize::letterbox : Resize::stretch; }
 
 /// Steps of (value * gain + offset) / divisor, each operation in float32. A step is a gain per channel, then an offset
 /// per channel, then a divisor per channel.

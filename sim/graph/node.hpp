@@ -53,6 +53,11 @@ struct Node {
   const Parameters& get() const {
     return std::any_cast<const Parameters&>(parameters);
   }
+  /// Null for a layer that was given none.
+  template <class Parameters>
+  const Parameters* find() const {
+    return std::any_cast<Parameters>(&parameters);
+  }
   /// Makes default parameters if there are none yet.
   template <class Parameters>
   Parameters& edit() {

@@ -22,7 +22,7 @@ using FloatInputs = std::span<const FloatTensor* const>;
 using Shapes = std::span<const Shape>;
 using Formats = std::span<const NumberFormat>;
 
-/// The input channel whose values fill an output channel.
+/// The input and the channel whose values fill an output channel. Either is kEvery if there are several.
 struct ChannelSource {
   static constexpr int kEvery = -1;
   int input = 0;
@@ -34,6 +34,10 @@ struct Term {
   int input;
   Position at;
   int64_t weight;
+  /// In a product of two tensors, the cell of the second input that stands in the place of the weight.
+  std::optional<Position> partner{};
+
+  int64_t factor(Operands operands) const { return partner ? operands[1].centred(*partner) : weight; }
 };
 
 /// The definition of one kind of layer. It knows nothing of the quantizer or of the engine.
@@ -42,7 +46,7 @@ struct Operator {
     input,
     sums,      ///< has an accumulator and an output stage, and `bounds` and `terms`
     moves,     ///< keeps the format of its inputs, and has `channel_source`
-    own_rule,  ///< follows another runtime; only integer models hold it
+    own_rule,  ///< has neither: a table, a softmax, or a rule of another runtime
   };
   static constexpr int kAnyCount = -1;
 
@@ -59,7 +63,7 @@ struct Operator {
   /// Rejects parameters that do not fit the layer.
   void (*check)(const Layer&, Shapes, Formats) = nullptr;
   /// The range of each channel's exact sum, over all possible inputs.
-  std::vector<Bound> (*bounds)(const Layer&, Formats) = nullptr;
+  std::vector<Bound> (*bounds)(const Layer&, Shapes, Formats) = nullptr;
   /// The products that `element` sums, in the order of row, column and channel.
   std::vector<Term> (*terms)(const Layer&, Shapes, Position) = nullptr;
   ChannelSource (*channel_source)(const Node&, Shapes, int channel) = nullptr;

@@ -29,8 +29,9 @@ void validate_ends(const Model& model) {
   require(!outputs.empty() && are_in_order && !model.is_input(outputs.front()) && outputs.back() < model.size(),
           "the outputs must be layers, in running order");
   for (const Head& head : model.heads) {
-    require(model.is_output(head.layer), "a head reads layer {}, which is no output", head.layer);
-    validate(head, model.layers[head.layer].shape);
+    for (const int layer : head.layers())
+      require(model.is_output(layer), "a head reads layer {}, which is no output", layer);
+    validate(head, model.shapes_of(head.layers()));
     require(head.kind == model.heads[0].kind && head.classes == model.heads[0].classes,
             "the heads differ in kind or in classes");
   }
@@ -72,10 +73,11 @@ void prove_sums(const Model& model, Layer& layer) {
 
 std::vector<Bound> accumulator_bounds(const Model& model, const Layer& layer) {
   if (!layer.op->accumulates()) return {};
-  std::vector<Bound> bounds = layer.op->bounds(layer, model.input_formats(layer));
+  const std::vector<Shape> shapes = model.input_shapes(layer);
+  std::vector<Bound> bounds = layer.op->bounds(layer, shapes, model.input_formats(layer));
   const Accumulator& accumulator = layer.accumulator;
   if (accumulator.is_exact()) return bounds;
-  const std::vector<Shape> shapes = model.input_shapes(layer);
+
   const int64_t products = layer.op->macs_per_element != nullptr ? layer.op->macs_per_element(layer, shapes)
                                                                  : layer.window.taps() * std::ssize(shapes);
   for (int c = 0; c < layer.shape.channels; ++c) {

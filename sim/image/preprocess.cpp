@@ -33,17 +33,68 @@ Image to_luma(ImageView image) {
   return luma;
 }
 
+constexpr auto kShades = [] {
+  std::array<float, 256> table{};
+  for (size_t i = 0; i < table.size(); ++i) table[i] = static_cast<float>(static_cast<double>(i) / 255);
+  return table;
+}();
+
+/// The same between cell centres, with OpenCV's weights of 11 fraction bits.
+struct ByteBlend {
+  int index;
+  int next;
+  int weight;
+  int next_weight;
+};
+
+/// Beyond the edges OpenCV gives a column's whole weight to the edge, but blends the edge row with itself.
+std::vector<ByteBlend> centred_blends(int from, int to, bool are_columns) {
+  constexpr float kOne = 2048;
+  const double scale = 1 / (1.0 * to / from);
+  std::vector<ByteBlend> blends;
+  for (int i = 0; i < to; ++i) {
+    const auto position = static_cast<float>((i + 0.5) * scale - 0.5);
+    const auto index = static_cast<int>(std::floor(position));
+    const bool is_beyond = index < 0 || index >= from - 1;
+    const float fraction = are_columns && is_beyond ? 0 : position - static_cast<float>(index);
+    blends.push_back({std::clamp(index, 0, from - 1), std::clamp(index + 1, 0, from - 1),
+                      static_cast<int>(std::lrint((1 - fraction) * kOne)),
+                      static_cast<int>(std::lrint(fraction * kOne))});
+  }
+  return blends;
+}
+
+FloatTensor fit_in_bytes(ImageView image, Shape input, Placement place) {
+  constexpr int kGrey = 114;
+  const int channels = input.channels;
+  const std::vector<ByteBlend> columns = centred_blends(image.shape.width, place.width, true);
+  const std::vector<ByteBlend> rows = centred_blends(image.shape.height, place.height, false);
+  FloatTensor result = make_tensor<float>(input);
+  std::fill_n(result.data(), result.size(), kShades[kGrey]);
+  for (int y = 0; y < place.height; ++y) {
+    const uint8_t* upper = image.row(rows[y].index);
+    const uint8_t* lower = image.row(rows[y].next);
+    float* out = &result(place.top + y, place.left, 0);
+    for (const ByteBlend& column : columns) {
+      for (int c = 0; c < channels; ++c) {
+        const auto part = [&](const uint8_t* row, int weight) {
+          const int across =
+              column.weight * row[column.index * channels + c] + column.next_weight * row[column.next * channels + c];
+          return weight * (across >> 4) >> 16;
+        };
+        *out++ = kShades[std::min(255, (part(upper, rows[y].weight) + part(lower, rows[y].next_weight) + 2) >> 2)];
+      }
+    }
+  }
+  return result;
+}
+
 template <size_t kChannels>
 void resize_row(const uint8_t* row, std::span<const Blend> columns, float* out) {
-  static const auto levels = [] {
-    std::array<float, 256> table{};
-    for (size_t i = 0; i < table.size(); ++i) table[i] = static_cast<float>(static_cast<double>(i) / 255);
-    return table;
-  }();
   for (const Blend column : columns) {
     for (size_t c = 0; c < kChannels; ++c) {
-      *out++ = (1 - column.fraction) * levels[row[column.index * kChannels + c]] +
-               column.fraction * levels[row[column.next * kChannels + c]];
+      *out++ = (1 - column.fraction) * kShades[row[column.index * kChannels + c]] +
+               column.fraction * kShades[row[column.next * kChannels + c]];
     }
   }
 }
@@ -52,6 +103,17 @@ void resize_row(const uint8_t* row, std::span<const Blend> columns, float* out) 
 
 Placement place_image(Shape image, Shape input, Resize mode) {
   if (mode == Resize::stretch) return {0, 0, input.width, input.height};
+  if (mode != Resize::letterbox) {
+    const double gain = std::min(1.0 * input.height / image.height, 1.0 * input.width / image.width);
+    const auto side = [&](int length) {
+      return static_cast<int>(std::max<int64_t>(
+          1, round_real(length * gain, mode == Resize::yolox ? Rounding::floor : Rounding::half_even)));
+    };
+    const int width = side(image.width);
+    const int height = side(image.height);
+    if (mode == Resize::yolox) return {0, 0, width, height};
+    return {(input.width - width) / 2, (input.height - height) / 2, width, height};
+  }
   const auto ratio = [](int a, int b) { return static_cast<float>(a) / static_cast<float>(b); };
   const auto scaled = [](int64_t side, int to, int from, int limit) {
     return static_cast<int>(std::clamp<int64_t>(side * to / from, 1, limit));
@@ -68,6 +130,7 @@ FloatTensor fit_image(ImageView image, Shape input, Resize mode) {
   require(source.size() > 0 && input.channels == source.channels && (input.channels == 1 || input.channels == 3),
           "the network takes {} channels, which a {} picture cannot fill", input.channels, source.text());
   const Placement place = place_image(source, input, mode);
+  if (mode == Resize::ultralytics || mode == Resize::yolox) return fit_in_bytes(image, input, place);
   std::vector<Blend> columns = corner_aligned_blends(source.width, place.width);
   columns.back() = {source.width - 1, source.width - 1, 0};
   const std::vector<Blend> rows = corner_aligned_blends(source.height, place.height);

@@ -16,7 +16,7 @@ struct Placement {
 
 Placement place_image(Shape image, Shape input, Resize mode);
 
-/// Values in 0..1, resized with Darknet's float arithmetic bit for bit. A one-channel network gets the luma.
+/// Values in 0..1, resized with Darknet's or OpenCV's arithmetic bit for bit. A one-channel network gets the luma.
 FloatTensor fit_image(ImageView image, Shape input, Resize mode);
 
 /// Applies the steps to whole pixels, however many.

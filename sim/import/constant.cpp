@@ -10,11 +10,6 @@
 namespace goldvec::importing {
 namespace {
 
-Dims padded_to(Dims dims, size_t rank) {
-  dims.insert(dims.begin(), std::max(rank, dims.size()) - dims.size(), 1);
-  return dims;
-}
-
 void require_bytes(std::string_view bytes, int bits, int64_t count) {
   const auto needed = ceil_div<int64_t>(count * bits, 8);
   require(std::ssize(bytes) == needed, "{} values need {} bytes, but there are {}", count, needed, bytes.size());
@@ -67,6 +62,11 @@ int axis_in(int64_t axis, size_t rank) {
   return static_cast<int>(axis < 0 ? axis + count : axis);
 }
 
+Dims padded_to(Dims dims, size_t rank) {
+  dims.insert(dims.begin(), std::max(rank, dims.size()) - dims.size(), 1);
+  return dims;
+}
+
 Dims broadcast_dims(const Dims& a, const Dims& b) {
   Dims result = padded_to(a, b.size());
   const Dims other = padded_to(b, a.size());
@@ -98,6 +98,31 @@ Indices strided_indices(const Dims& dims, const Dims& strides, int64_t first) {
 
 Indices transposed_indices(const Dims& dims, const Dims& permutation) {
   return strided_indices(permuted(dims, permutation), permuted(strides_of(dims), permutation));
+}
+
+Indices broadcast_indices(const Dims& dims, const Dims& wanted) {
+  require(broadcast_dims(dims, wanted) == wanted, "{} does not fit {}", text_of(dims), text_of(wanted));
+  const Dims own = padded_to(dims, wanted.size());
+  Dims strides = strides_of(own);
+  for (size_t i = 0; i < own.size(); ++i) strides[i] = own[i] == 1 ? 0 : strides[i];
+  return strided_indices(wanted, strides);
+}
+
+Indices taken_indices(const Dims& dims, int axis, const Dims& places) {
+  Dims result = dims;
+  result[axis] = std::ssize(places);
+  const int64_t count = count_of(result);
+  if (count > count_of(dims)) require_modest(count, "a tensor that is gathered");
+  const int64_t inner = strides_of(dims)[axis];
+  Indices indices(count);
+  auto next = indices.begin();
+  for (int64_t first = 0; next != indices.end(); first += dims[axis] * inner) {
+    for (const int64_t place : places) {
+      std::iota(next, next + inner, static_cast<int32_t>(first + place * inner));
+      next += inner;
+    }
+  }
+  return indices;
 }
 
 std::vector<double> decode_integers(std::string_view bytes, const NumberFormat& format, int64_t count) {
@@ -170,14 +195,17 @@ Constant Constant::transposed(const Dims& permutation) const {
 }
 
 Constant Constant::broadcast(const Dims& wanted) const {
-  require(broadcast_dims(dims, wanted) == wanted, "{} does not fit {}", text_of(dims), text_of(wanted));
-  const Dims own = padded_to(dims, wanted.size());
-  Dims strides = strides_of(own);
-  for (size_t i = 0; i < own.size(); ++i) strides[i] = own[i] == 1 ? 0 : strides[i];
-  return with_parts({wanted, gathered(values, strided_indices(wanted, strides)), format, scales, zero_points},
+  return with_parts({wanted, gathered(values, broadcast_indices(dims, wanted)), format, scales, zero_points},
                     [&](const Constant& part) {
                       return Constant{padded_to(part.dims, wanted.size()), part.values};
                     });
+}
+
+Constant Constant::picked(const Indices& indices, const Dims& wanted) const {
+  return with_parts({wanted, gathered(values, indices), format, scales, zero_points}, [&](const Constant& part) {
+    if (part.values.size() == 1) return Constant{Dims(wanted.size(), 1), part.values};
+    return Constant{wanted, gathered(part.broadcast(dims).values, indices)};
+  });
 }
 
 Constant Constant::along(int axis, size_t rank) const {

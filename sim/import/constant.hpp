@@ -31,6 +31,11 @@ Dims permuted(const Dims& dims, const Dims& permutation);
 /// For each element of a row-major array of `dims`, `first` plus its coordinates times `strides`.
 Indices strided_indices(const Dims& dims, const Dims& strides, int64_t first = 0);
 Indices transposed_indices(const Dims& dims, const Dims& permutation);
+Indices broadcast_indices(const Dims& dims, const Dims& wanted);
+/// Those of the array that has only the listed places along one axis.
+Indices taken_indices(const Dims& dims, int axis, const Dims& places);
+/// With ones in front, up to that rank.
+Dims padded_to(Dims dims, size_t rank);
 
 template <class T>
 std::vector<T> gathered(const std::vector<T>& values, const Indices& indices) {
@@ -67,6 +72,8 @@ struct Constant {
   Constant reshaped(const Dims& wanted) const;
   Constant transposed(const Dims& permutation) const;
   Constant broadcast(const Dims& wanted) const;
+  /// Some of its elements, as a tensor of `wanted`.
+  Constant picked(const Indices& indices, const Dims& wanted) const;
   /// A list, shaped to broadcast along one axis of a tensor. One value broadcasts as it is.
   Constant along(int axis, size_t rank) const;
 };

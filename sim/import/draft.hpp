@@ -14,6 +14,12 @@ inline Node node_of(const Operator& op, std::vector<int> inputs, const Window& w
   return node;
 }
 
+/// Whether a layer that moves values leaves each in its channel.
+inline bool keeps_channels(const Node& node) {
+  if (node.is(ops::pad)) return ChannelPadding::of(node).before + ChannelPadding::of(node).after == 0;
+  return node.op->channel_source == same_channel || node.op->channel_source == same_channel_of_each;
+}
+
 /// A graph while it is imported: a layer's name is only its kind, and layers that nothing reads may lie in it.
 template <class GraphType>
 struct Draft : GraphType {
@@ -28,7 +34,8 @@ struct Draft : GraphType {
 
   /// Gives a node its shape, and reads past a padding layer where a convolution can do that itself.
   LayerType start(Node node) const {
-    if (const Node& source = layers[node.inputs[0]]; node.is(ops::conv) && source.is(ops::pad)) {
+    if (const Node& source = layers[node.inputs[0]];
+        node.is(ops::conv) && source.is(ops::pad) && keeps_channels(source)) {
       for (const auto axis : {&Window::y, &Window::x}) {
         (node.window.*axis).pad_before += (source.window.*axis).pad_before;
         (node.window.*axis).pad_after += (source.window.*axis).pad_after;
@@ -68,7 +75,7 @@ struct Draft : GraphType {
   std::vector<int> reads() const {
     std::vector<int> counts(layers.size());
     for (const int layer : outputs) ++counts[layer];
-    for (const Head& head : this->heads) ++counts[head.layer];
+    for (const int layer : this->head_layers()) ++counts[layer];
     for (int i = this->size() - 1; !this->is_input(i); --i) {
       for (const int source : layers[i].inputs) counts[source] += counts[i] > 0 ? 1 : 0;
     }
@@ -100,15 +107,12 @@ struct Draft : GraphType {
   GraphType finish(Copy copy) {
     // An output is a layer of its own, so that no later layer constrains where it is kept.
     for (int& output : outputs) {
-      const auto is_head = [&](const Head& head) { return head.layer == output; };
-      if (this->is_input(output) ||
-          (reads()[output] > 1 && std::none_of(this->heads.begin(), this->heads.end(), is_head)))
-        output = copy(output);
+      if (this->is_input(output) || (reads()[output] > 1 && this->head_on(output) == nullptr)) output = copy(output);
     }
     std::erase_if(this->heads, [&](const Head& head) { return this->is_input(head.layer); });
     const std::vector<int> counts = reads();
-    std::vector<int> place(layers.size());
-    std::iota(place.begin(), place.end(), 0);
+    place.assign(layers.size(), kDropped);
+    std::iota(place.begin(), place.begin() + this->input_count(), 0);
     int kept = this->input_count();
     for (int i = this->input_count(); i < this->size(); ++i) {
       if (counts[i] == 0) continue;
@@ -123,10 +127,17 @@ struct Draft : GraphType {
     return std::move(*this);
   }
 
+  static constexpr int kDropped = -1;
+  /// Where `finish` has put each layer.
+  std::vector<int> place;
+
  private:
-  void renumber(const std::vector<int>& place) {
-    for (int& layer : outputs) layer = place[layer];
-    for (Head& head : this->heads) head.layer = place[head.layer];
+  void renumber(const std::vector<int>& numbers) {
+    for (int& layer : outputs) layer = numbers[layer];
+    for (Head& head : this->heads) {
+      head.layer = numbers[head.layer];
+      for (int32_t& layer : head.further_layers) layer = numbers[layer];
+    }
   }
 
   int64_t elements_ = 0;

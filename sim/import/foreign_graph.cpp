@@ -1,56 +1,129 @@
 #include "goldvec/sim/import/foreign_graph.hpp"
 
+#include "goldvec/sim/float/run_float.hpp"
+#include "goldvec/sim/import/failures.hpp"
+#include "goldvec/sim/import/float_backend.hpp"
+
 namespace goldvec::importing {
 namespace {
 
-/// Each cause once, with the nodes that share it.
-class Failures {
+/// The tensors that the steps have made, each kept until its last reader has had it.
+class Tensors {
  public:
-  void add(const Step& step, const std::string& cause) {
-    const std::string key = printable(step.kind) + cause;
-    const auto found = std::find_if(groups_.begin(), groups_.end(),
-                                    [&](const Group& group) { return group.kind + group.cause == key; });
-    (found == groups_.end() ? groups_.emplace_back(Group{printable(step.kind), cause}) : *found)
-        .nodes.push_back(printable(step.name));
-    ++count_;
+  Tensors(const ForeignGraph& graph, std::function<Constant(const std::string&)> stored) : stored_(std::move(stored)) {
+    for (const Step& step : graph.steps) {
+      for (const std::string& name : step.inputs) ++reads_[name];
+    }
+    for (const std::string& name : graph.outputs) ++reads_[name];
   }
 
-  void require_none() const {
-    std::vector<std::string> parts;
-    for (const auto& [kind, cause, nodes] : groups_)
-      parts.push_back(fmt::format("{} '{}': {}", kind, fmt::join(nodes, "', '"), cause));
-    require(parts.empty(), "{} cannot be imported. {}", counted(count_, "node"), fmt::join(parts, ". "));
+  bool is_read(const std::string& name) { return !name.empty() && reads_[name] > 0; }
+  /// Null for the output of a step that failed.
+  void put(const std::string& name, std::shared_ptr<const Item> item) { made_[name] = std::move(item); }
+
+  bool is_computed(const std::string& name) const {
+    const auto found = made_.find(name);
+    return found != made_.end() && std::get_if<Value>(found->second.get()) != nullptr;
+  }
+
+  std::shared_ptr<const Item> take(const std::string& name) {
+    const auto found = made_.find(name);
+    if (found == made_.end())
+      return std::make_shared<Item>(located("tensor " + printable(name), [&] { return stored_(name); }));
+    return --reads_[name] > 0 ? found->second : std::move(found->second);
   }
 
  private:
-  struct Group {
-    std::string kind, cause;
-    std::vector<std::string> nodes{};
-  };
-
-  std::vector<Group> groups_;
-  int count_ = 0;
+  std::function<Constant(const std::string&)> stored_;
+  std::map<std::string, int> reads_;
+  std::map<std::string, std::shared_ptr<const Item>> made_;
 };
+
+/// Returns false if an input is missing, since an earlier step failed.
+bool run_step(Importer& importer, const Step& step, Tensors& tensors,
+              const std::function<Item(const Step&, const Arguments&)>& compute) {
+  require(step.refusal.empty(), "{}", step.refusal);
+  Arguments arguments{.items = {}, .output_count = step.outputs.size()};
+  for (const std::string& name : step.inputs) {
+    arguments.items.push_back(name.empty() ? nullptr : tensors.take(name));
+    if (!name.empty() && !arguments.items.back()) return false;
+  }
+  for (const std::string& name : step.outputs) {
+    if (tensors.is_read(name)) {
+      Item result = compute(step, arguments);
+      if (auto* value = std::get_if<Value>(&result)) importer.name(*value, name);
+      tensors.put(name, std::make_shared<Item>(std::move(result)));
+    }
+    ++arguments.output;
+  }
+  return true;
+}
 
 }  // namespace
 
 std::vector<Step> steps_towards(const std::vector<std::string>& outputs, std::vector<Step> steps) {
-  std::set<std::string> needed(outputs.begin(), outputs.end());
-  std::vector<Step> kept;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    if (std::none_of(step->outputs.begin(), step->outputs.end(),
-                     [&](const std::string& name) { return !name.empty() && needed.contains(name); }))
-      continue;
-    needed.insert(step->inputs.begin(), step->inputs.end());
-    kept.push_back(std::move(*step));
+  std::map<std::string_view, size_t> maker;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const std::string& name : steps[i].outputs) maker[name] = i;
   }
-  std::reverse(kept.begin(), kept.end());
-  return kept;
+  maker.erase("");
+  std::vector<std::vector<size_t>> readers(steps.size());
+  std::vector<int> missing_inputs(steps.size());
+  std::set<size_t> needed;
+  std::vector<size_t> pending;
+  const auto need = [&](const std::string& name) {
+    const auto found = maker.find(name);
+    if (found != maker.end() && needed.insert(found->second).second) pending.push_back(found->second);
+    return found;
+  };
+  for (const std::string& name : outputs) need(name);
+  std::set<size_t> ready;
+  while (!pending.empty()) {
+    const size_t step = pending.back();
+    pending.pop_back();
+    for (const std::string& name : steps[step].inputs) {
+      const auto source = need(name);
+      if (source == maker.end()) continue;
+      readers[source->second].push_back(step);
+      ++missing_inputs[step];
+    }
+    if (missing_inputs[step] == 0) ready.insert(step);
+  }
+  std::vector<Step> sorted;
+  while (!ready.empty()) {
+    const size_t step = ready.extract(ready.begin()).value();
+    sorted.push_back(std::move(steps[step]));
+    for (const size_t reader : readers[step]) {
+      if (--missing_inputs[reader] == 0) ready.insert(reader);
+    }
+  }
+  require(sorted.size() == needed.size(), "some of its nodes read one another in a circle");
+  return sorted;
+}
+
+std::string refusal_of(std::string_view kind) {
+  const auto names_any = [name = lower(kind)](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; });
+  };
+  if (names_any({"lstm", "gru", "rnn", "svdf"})) return "recurrent layers are out of scope";
+  if (names_any({"fft", "dft", "stft", "mfcc", "spectrogram", "melweight", "window", "signal", "complex", "audio"}) &&
+      !names_any({"reduce"}))
+    return "signal-processing operators are out of scope";
+  if (names_any({"dynamicquantize"}))
+    return "it finds its scale at run time, which no fixed integer model can; quantize the float file here, or with "
+           "quantize_static";
+  return "this operator is not supported";
 }
 
 const Item& Arguments::item(size_t index) const {
   require(has(index), "input {} is missing", index);
   return *items[index];
+}
+
+std::vector<Item> Arguments::all() const {
+  std::vector<Item> list;
+  for (size_t i = 0; i < items.size(); ++i) list.push_back(item(i));
+  return list;
 }
 
 const Constant& Arguments::constant(size_t index) const {
@@ -63,91 +136,61 @@ const Value& Arguments::value(size_t index) const {
   return std::get<Value>(item(index));
 }
 
-const Dims& Arguments::dims(size_t index) const {
-  return std::visit([](const auto& tensor) -> const Dims& { return tensor.dims; }, item(index));
-}
-
-void run_steps(Importer& importer, std::span<const Step> steps, const std::map<std::string, Value>& inputs,
-               const std::vector<std::string>& outputs, const std::function<Constant(const std::string&)>& stored,
+void run_steps(Importer& importer, const ForeignGraph& graph, const std::map<std::string, Value>& inputs,
+               const std::function<Constant(const std::string&)>& stored,
                const std::function<Item(const Step&, const Arguments&)>& compute) {
-  std::map<std::string, int> reads;
-  for (const Step& step : steps) {
-    for (const std::string& name : step.inputs) ++reads[name];
-  }
-  for (const std::string& name : outputs) ++reads[name];
-  // Null for the output of a step that failed.
-  std::map<std::string, std::shared_ptr<const Item>> made;
-  for (const auto& [name, input] : inputs) {
-    made[name] = std::make_shared<Item>(input);
+  Tensors tensors(graph, stored);
+  for (auto [name, input] : inputs) {
     importer.name(input, name);
+    tensors.put(name, std::make_shared<Item>(input));
   }
-  const auto take = [&](const std::string& name) -> std::shared_ptr<const Item> {
-    const auto found = made.find(name);
-    if (found == made.end())
-      return std::make_shared<Item>(located("tensor " + printable(name), [&] { return stored(name); }));
-    return --reads[name] > 0 ? found->second : std::move(found->second);
-  };
   Failures failures;
-  for (const Step& step : steps) {
-    std::shared_ptr<const Item> result;
-    try {
-      require(step.is_known, "this operator is not supported");
-      Arguments arguments;
-      bool is_reached = true;
-      for (const std::string& name : step.inputs)
-        is_reached = (arguments.items.emplace_back(name.empty() ? nullptr : take(name)) || name.empty()) && is_reached;
-      for (size_t i = 1; i < step.outputs.size(); ++i)
-        require(step.outputs[i].empty() || reads[step.outputs[i]] == 0, "only its first output can be used");
-      if (is_reached) result = std::make_shared<Item>(compute(step, arguments));
-      if (const auto* value = std::get_if<Value>(result.get())) importer.name(*value, step.outputs[0]);
-    } catch (const InputError& error) {
-      failures.add(step, error.what());
+  for (const Step& step : graph.steps) {
+    std::vector<std::string> computed_inputs;
+    for (const std::string& name : step.inputs) {
+      if (tensors.is_computed(name) && !inputs.contains(name)) computed_inputs.push_back(name);
     }
-    for (const std::string& name : step.outputs) made[name] = result;
+    try {
+      if (run_step(importer, step, tensors, compute)) continue;
+    } catch (const InputError& error) {
+      failures.add(step.kind, step.name, error.what());
+    }
+    for (const std::string& name : computed_inputs) failures.add_last_good(name);
+    for (const std::string& name : step.outputs) tensors.put(name, nullptr);
+  }
+  for (const std::string& name : graph.outputs) {
+    if (tensors.is_computed(name)) failures.add_last_good(name);
   }
   failures.require_none();
-  require(!outputs.empty(), "the graph has no output");
-  for (const std::string& name : outputs) {
+  require(!graph.outputs.empty(), "the graph has no output");
+  for (const std::string& name : graph.outputs) {
     located("output " + printable(name), [&] {
-      const std::shared_ptr<const Item> item = take(name);
+      const std::shared_ptr<const Item> item = tensors.take(name);
       require(std::holds_alternative<Value>(*item), "it does not depend on the input");
       importer.output(std::get<Value>(*item));
     });
   }
 }
 
-Item compute_pair(Importer& importer, Operation operation, const Item& first, const Item& second) {
-  const auto* a = std::get_if<Constant>(&first);
-  const auto* b = std::get_if<Constant>(&second);
-  if (a == nullptr && b == nullptr) return importer.combine(operation, std::get<Value>(first), std::get<Value>(second));
-  if (a == nullptr || b == nullptr) {
-    operation.swapped = a != nullptr;
-    return importer.apply(operation, std::get<Value>(a != nullptr ? second : first), a != nullptr ? *a : *b);
-  }
-  const Dims dims = broadcast_dims(a->dims, b->dims);
-  if (dims != a->dims && dims != b->dims) require_modest(count_of(dims), "a computed constant");
-  Constant result = a->real().broadcast(dims);
-  const Constant other = b->real().broadcast(dims);
-  for (size_t i = 0; i < result.values.size(); ++i) {
-    const double exact = operation(result.values[i], other.values[i]);
-    result.values[i] = result.format.has_value()
-                           ? std::clamp<double>(static_cast<double>(round_real(exact, Rounding::toward_zero)),
-                                                static_cast<double>(result.format->lowest()),
-                                                static_cast<double>(result.format->highest()))
-                           : static_cast<float>(exact);
-  }
-  return result;
-}
-
-Item reshaped(const Item& item, const Dims& dims) {
-  if (const auto* constant = std::get_if<Constant>(&item))
-    return constant->reshaped(Importer::resolve(dims, constant->dims));
-  return Importer::reshape(std::get<Value>(item), dims);
-}
-
-Item transposed(const Importer& importer, const Item& item, const Dims& permutation) {
-  if (const auto* constant = std::get_if<Constant>(&item)) return constant->transposed(permutation);
-  return importer.transpose(std::get<Value>(item), permutation);
+Constant compute_now(Arguments arguments, AxisOrder order,
+                     const std::function<Item(Importer&, const Arguments&)>& layer) {
+  const Constant given = arguments.constant(0).real();
+  const Shape shape = picture_shape({count_of(given.dims)}, AxisOrder::hwc);
+  FloatBackend backend(std::array{input_node("input", shape)});
+  Importer importer(backend, order, {{shape, AxisOrder::hwc, false}});
+  // A copy comes first, so that no arithmetic is taken for the input's preparation.
+  const Value copy = importer.concatenate({importer.input(0, {1, shape.channels})}, 1);
+  arguments.items[0] = std::make_shared<Item>(Importer::reshape(copy, given.dims));
+  const Value result = std::get<Value>(layer(importer, arguments));
+  const Value row = importer.concatenate({Importer::reshape(result, {1, -1})}, 1);
+  FloatTensor input = make_tensor<float>(shape);
+  std::ranges::copy(given.values, input.data());
+  std::vector<FloatTensor> tensors;
+  run_float(backend.draft(), list_of(std::move(input)), tensors);
+  const std::span<const float> values = elements(tensors[row.signal]);
+  return {result.dims,
+          {values.begin(), values.end()},
+          importer.holds_indices(result) ? FileFormat(NumberFormat{64}) : given.format};
 }
 
 }  // namespace goldvec::importing

@@ -1,17 +1,10 @@
 #pragma once
 
-#include <map>
-#include <set>
-#include <variant>
-
-#include "goldvec/sim/import/importer.hpp"
+#include "goldvec/sim/import/items.hpp"
 #include "goldvec/sim/import/runtime.hpp"
 #include "goldvec/sim/support/files.hpp"
 
 namespace goldvec::importing {
-
-/// A tensor of a file: known beforehand, or computed by the network.
-using Item = std::variant<Constant, Value>;
 
 struct ForeignInput {
   std::string name;
@@ -20,60 +13,70 @@ struct ForeignInput {
   bool takes_pixels = false;  ///< the file declares that it is 0..255
 };
 
-/// A network file that is open.
-class ForeignGraph {
- public:
-  virtual ~ForeignGraph() = default;
-
-  std::vector<ForeignInput> inputs;
-  AxisOrder order = AxisOrder::chw;
-  bool is_quantized = false;
-
-  /// Whose integers the file's are. `arithmetic` is dropped if it only names that runtime, or a form of it.
-  virtual std::unique_ptr<Runtime> runtime(std::optional<Arithmetic>& arithmetic) const = 0;
-  /// Gives `importer` every node on the way to the outputs.
-  virtual void run(Importer& importer) const = 0;
-};
-
-/// `outputs` names the tensors at which to stop, in place of the graph's own outputs.
-std::unique_ptr<ForeignGraph> open_onnx(const fs::path& path, const std::vector<std::string>& outputs);
-std::unique_ptr<ForeignGraph> open_tflite(const fs::path& path, const std::vector<std::string>& outputs);
-
 /// A node, by the names of its tensors.
 struct Step {
   std::string kind;
   std::string name;
   std::vector<std::string> inputs;  ///< an empty one is left out
   std::vector<std::string> outputs;
-  size_t index = 0;  ///< in the file
-  bool is_known = true;
+  size_t index = 0;       ///< in the file
+  std::string refusal{};  ///< why no node of its kind can be imported, if none can
 };
 
-/// The steps that `outputs` depend on.
+/// A network file that is open.
+class ForeignGraph {
+ public:
+  virtual ~ForeignGraph() = default;
+
+  std::vector<ForeignInput> inputs;
+  std::vector<std::string> outputs;
+  /// Those on the way to the outputs, each after the ones that it reads.
+  std::vector<Step> steps;
+  AxisOrder order = AxisOrder::chw;
+  bool is_quantized = false;
+
+  /// Whose integers the file's are. `arithmetic` is dropped if it only names that runtime, or a form of it.
+  virtual std::unique_ptr<Runtime> runtime(std::optional<Arithmetic>& arithmetic) const = 0;
+  /// Gives `importer` every step.
+  virtual void run(Importer& importer) const = 0;
+  /// What its exporter wrote about it, as Python or JSON writes a dictionary. It may be empty.
+  virtual std::string description() const = 0;
+};
+
+/// `outputs` names the tensors at which to stop, in place of the graph's own outputs.
+std::unique_ptr<ForeignGraph> open_onnx(const fs::path& path, const std::vector<std::string>& outputs);
+std::unique_ptr<ForeignGraph> open_tflite(const fs::path& path, const std::vector<std::string>& outputs);
+
+/// The steps that `outputs` depend on. They keep the file's order, but a step comes after those that it reads.
 std::vector<Step> steps_towards(const std::vector<std::string>& outputs, std::vector<Step> steps);
+
+/// Why an operator that has no handler is refused.
+std::string refusal_of(std::string_view kind);
 
 /// A step's inputs.
 struct Arguments {
   std::vector<std::shared_ptr<const Item>> items;
+  size_t output = 0;  ///< which of the step's outputs is wanted
+  size_t output_count = 1;
 
   bool has(size_t index) const { return index < items.size() && items[index]; }
   const Item& item(size_t index) const;
+  std::vector<Item> all() const;
   bool is_constant(size_t index) const { return std::holds_alternative<Constant>(item(index)); }
   const Constant& constant(size_t index) const;
   const Constant* optional(size_t index) const { return has(index) ? &constant(index) : nullptr; }
   const Value& value(size_t index) const;
-  const Dims& dims(size_t index) const;
+  const Dims& dims(size_t index) const { return dims_of(item(index)); }
 };
 
-/// Runs the steps in order; `compute` gives a step's first output. If any fails, the error lists every one that did,
-/// and every one of an unknown kind.
-void run_steps(Importer& importer, std::span<const Step> steps, const std::map<std::string, Value>& inputs,
-               const std::vector<std::string>& outputs, const std::function<Constant(const std::string&)>& stored,
+/// Runs the graph's steps in order; `compute` gives one output of a step. If any fails, the error lists every one that
+/// did, and every one that is refused by its kind.
+void run_steps(Importer& importer, const ForeignGraph& graph, const std::map<std::string, Value>& inputs,
+               const std::function<Constant(const std::string&)>& stored,
                const std::function<Item(const Step&, const Arguments&)>& compute);
 
-/// An operation on two tensors, of which either or both may be constants.
-Item compute_pair(Importer& importer, Operation operation, const Item& first, const Item& second);
-Item reshaped(const Item& item, const Dims& dims);
-Item transposed(const Importer& importer, const Item& item, const Dims& permutation);
+/// Computes a layer whose inputs are all constants, by importing it as a float network of its first input.
+Constant compute_now(Arguments arguments, AxisOrder order,
+                     const std::function<Item(Importer&, const Arguments&)>& layer);
 
 }  // namespace goldvec::importing

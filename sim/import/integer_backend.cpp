@@ -1,12 +1,8 @@
 #include "goldvec/sim/import/integer_backend.hpp"
+#include "goldvec/sim/import/open_ends.hpp"
 
 namespace goldvec::importing {
 namespace {
-
-bool keeps_order(const Operation& operation) {
-  return operation.kind == Operation::Kind::clamp ||
-         (operation.kind == Operation::Kind::activate && !needs_table(operation.activation));
-}
 
 Weights integer_weights(const Filters& filters) {
   Weights weights;
@@ -61,14 +57,23 @@ IntegerBackend::IntegerBackend(std::span<const Node> inputs, std::span<const Fil
 
 std::optional<int> IntegerBackend::unread_input(Signal signal) const {
   const auto* values = as<ValueTable>(signal);
+  if (const auto* limited = as<Limited>(signal)) return unread_input(limited->input);
   if (values == nullptr && as<RealInput>(signal) == nullptr) return std::nullopt;
   const int layer = values != nullptr ? values->layers[0] : signal;
   return draft_.is_unread_input(layer) && !summed_layers_.contains(layer) ? std::optional(layer) : std::nullopt;
 }
 
 Signal IntegerBackend::add(Shape shape, decltype(State::value) value) {
-  signals_.push_back({shape, std::move(value)});
-  return static_cast<Signal>(signals_.size()) - 1;
+  const auto signal = static_cast<Signal>(signals_.size());
+  State& state = signals_.emplace_back(State{shape, std::move(value)});
+  if (as<RealInput>(signal) != nullptr) state.real_input = signal;
+  if (const auto* limited = as<Limited>(signal)) state.real_input = signals_[limited->input].real_input;
+  if (const auto* moved = as<Moved>(signal)) {
+    const std::optional<Signal> first = signals_[moved->inputs[0]].real_input;
+    if (std::ranges::all_of(moved->inputs, [&](Signal part) { return signals_[part].real_input == first; }))
+      state.real_input = first;
+  }
+  return signal;
 }
 
 Sums IntegerBackend::start_sums(Signal input, Node node, Sums::Form form) {
@@ -97,6 +102,7 @@ Signal IntegerBackend::convolve(Signal input, const Window& window, int groups, 
   node.shape.channels = static_cast<int>(filters.count());
   Sums sums = start_sums(input, node, filters.is_dense ? Sums::Form::dense : Sums::Form::convolution);
   sums.layer.parameters = integer_weights(filters);
+  sums.has_signed_factors = filters.format->is_signed;
   sums.has_short_bias = bias != nullptr && bias->format && bias->format->bits <= 32;
   const size_t depth = filters.values.shape(3);
   for (size_t c = 0; c < sums.input.scales.size(); ++c)
@@ -111,8 +117,10 @@ Signal IntegerBackend::convolve(Signal input, const Window& window, int groups, 
     sums.biases = bias->broadcast({node.shape.channels}).values;
   } else if (bias != nullptr) {
     sums.apply({Operation::Kind::add}, *bias);
-    for (size_t c = 0; runtime_.rounds_biases() && c < sums.biases.size(); ++c)
-      sums.biases[c] = std::nearbyint(bias->scales ? sums.biases[c] : static_cast<float>(sums.biases[c]));
+    sums.has_real_bias = !bias->scales;
+    // No integer kernel takes a bias of another width, or one with steps of its own.
+    const auto is_whole = [](double steps) { return steps == std::floor(steps); };
+    sums.is_in_floats = bias->scales && (bias->format->bits != 32 || !std::ranges::all_of(sums.biases, is_whole));
   }
   const Shape shape = sums.layer.shape;
   return add(shape, std::move(sums));
@@ -125,13 +133,13 @@ Signal IntegerBackend::move(Node node, const std::vector<Signal>& inputs) {
   const auto* first = as<ValueTable>(inputs[0]);
   const auto shares_grid = [&](Signal input) {
     const auto* values = as<ValueTable>(input);
-    return values != nullptr && values->grid && values->are_levels == first->are_levels &&
+    return values != nullptr && values->grid && first->grid && values->are_levels == first->are_levels &&
            read_alike(values->grid->quantization(1), first->grid->quantization(1)) &&
            values->grid->scales == first->grid->scales;
   };
   const bool keeps_scales =
-      node.op->channel_source == same_channel || (first != nullptr && first->grid && first->grid->scales.size() == 1);
-  if (!keeps_scales || !std::all_of(inputs.begin(), inputs.end(), shares_grid))
+      keeps_channels(node) || (first != nullptr && first->grid && first->grid->scales.size() == 1);
+  if (first == nullptr || !keeps_scales || !std::all_of(inputs.begin(), inputs.end(), shares_grid))
     return add(result, Moved{std::move(node), inputs});
   Grid grid = *first->grid;
   const bool as_levels = first->are_levels;
@@ -150,9 +158,15 @@ Signal IntegerBackend::average(Signal input, const Window& window, Average kind)
   return add(shape, std::move(sums));
 }
 
-Signal IntegerBackend::pad(Signal input, const Window& window) {
+Signal IntegerBackend::pad(Node node, Signal input) {
+  // A zero is stored as the zero point on any grid.
+  if (const auto* table = as<ValueTable>(input); table == nullptr || !table->grid)
+    return move(std::move(node), {input});
   const ValueTable values = integers_of(input);
-  Layer layer = draft_.start(node_of(ops::pad, values.layers, window));
+  require(keeps_channels(node) || values.grid->scales.size() == 1,
+          "it adds channels to a tensor with a scale for each");
+  node.inputs = values.layers;
+  Layer layer = draft_.start(std::move(node));
   const Shape shape = layer.shape;
   require(!values.are_levels || values.grid->format.zero_point == 0,
           "it pads integers with something other than their zero point");
@@ -161,79 +175,49 @@ Signal IntegerBackend::pad(Signal input, const Window& window) {
   return add(shape, append(std::move(layer), grid, values.are_levels));
 }
 
-Signal IntegerBackend::apply(const Operation& operation, Signal input, const Constant& operand) {
-  if (const auto* sums = as<Sums>(input)) {
-    if (needs_table(operation.activation)) return add(shape(input), Curved{input, operation});
-    Sums changed = *sums;
-    changed.apply(operation, operand);
-    return add(shape(input), std::move(changed));
-  }
-  if (const auto* moved = as<Moved>(input); moved != nullptr && keeps_order(operation)) {
-    Moved changed = *moved;
-    for (Signal& part : changed.inputs) part = apply(operation, part, operand);
-    return add(shape(input), std::move(changed));
-  }
-  if (const auto* pair = as<WidePair>(input)) {
-    require(keeps_order(operation) && operation.slope == 1,
-            "it follows two wide tensors with no quantizer between them");
-    WidePair limited = *pair;
-    limited.low = operation(limited.low, 0.0F);
-    limited.high = operation(limited.high, 0.0F);
-    return add(shape(input), std::move(limited));
-  }
-  const ValueTable values = as<ValueTable>(input) != nullptr ? *as<ValueTable>(input) : integers_of(input);
-  if (values.is_listed() && values.has_room_for(operand.values.size()))
-    return add(shape(input), values.apply(operation, operand));
-  return apply(operation, add(shape(input), as_sums(input)), operand);
-}
-
-Signal IntegerBackend::combine_wide(const Operation& operation, Signal first, Signal second) {
+Signal IntegerBackend::multiply_matrices(Signal first, Signal second, MatrixKernel kernel) {
   const ValueTable left = integers_of(first);
   const ValueTable right = integers_of(second);
-  require(operation.kind != Operation::Kind::divide, "two tensors of over 8 bits cannot be divided");
-  require(left.grid->scales.size() + right.grid->scales.size() == 2 && !left.are_levels && !right.are_levels,
-          "two tensors of over 8 bits must be dequantized under one scale each");
-  const double finer = std::min(left.grid->scale(), right.grid->scale());
-  const double coarser = std::max(left.grid->scale(), right.grid->scale());
-  const bool is_exact_sum = operation.kind != Operation::Kind::multiply && runtime_.sums_wide_values_in_floats() &&
-                            is_power_of_two(finer) && is_power_of_two(coarser) && coarser / finer <= 1 << 30;
-  if (!is_exact_sum) {
-    const PairFunction function = operation.kind == Operation::Kind::multiply ? PairFunction::multiply
-                                  : operation.kind == Operation::Kind::add    ? PairFunction::add
-                                                                              : PairFunction::subtract;
-    return add(shape(first), WidePair{function, left, right});
-  }
-  Layer layer = draft_.start(node_of(ops::add, {left.layers[0], right.layers[0]}));
+  require(!left.are_levels && !right.are_levels && left.grid->scales.size() == 1,
+          "both matrices must be dequantized, the first under one scale");
+  Layer layer = draft_.start(node_of(ops::matmul, {left.layers[0], right.layers[0]}));
   summed_layers_.insert(layer.inputs.begin(), layer.inputs.end());
-  const size_t channels = layer.shape.channels;
-  const int sign = operation.kind == Operation::Kind::subtract ? -1 : 1;
-  std::vector<int32_t>& multipliers = layer.edit<InputMultipliers>().values;
-  multipliers.assign(channels, static_cast<int32_t>(left.grid->scale() / finer));
-  multipliers.resize(2 * channels, sign * static_cast<int32_t>(right.grid->scale() / finer));
-  const Grid& wider = left.grid->format.fits_a_byte() ? *right.grid : *left.grid;
-  return add(shape(first), Sums{std::move(layer), Sums::Form::altered, wider, std::vector(channels, finer),
-                                std::vector<double>(channels)});
+  const Shape shape = layer.shape;
+  const bool is_dense = kernel == MatrixKernel::dense;
+  Sums sums{std::move(layer),
+            is_dense ? Sums::Form::dense : Sums::Form::convolution,
+            right.grid->format.fits_a_byte() ? *left.grid : *right.grid,
+            {},
+            std::vector<double>(shape.channels)};
+  for (int c = 0; c < shape.channels; ++c)
+    sums.gains.push_back(runtime_.gain(left.grid->scale(), right.grid->scale(c), is_dense));
+  sums.has_signed_factors = right.grid->format.is_signed;
+  return add(shape, std::move(sums));
 }
 
-Signal IntegerBackend::combine(const Operation& operation, Signal first, Signal second) {
-  const auto* a = as<ValueTable>(first);
-  const auto* b = as<ValueTable>(second);
-  // x times a function of x needs no quantizer between them.
-  if (a != nullptr && b != nullptr && a->layers == b->layers && a->is_listed() &&
-      a->values.size() == b->values.size() && !(a->grid && b->grid)) {
-    ValueTable both{a->layers, {}, {}, false, {}, std::string(operation.name()), a->row_length};
-    std::transform(a->values.begin(), a->values.end(), b->values.begin(), std::back_inserter(both.values), operation);
-    return add(shape(first), std::move(both));
+Signal IntegerBackend::softmax(Signal input, Softmax form) { return add(shape(input), Probabilities{input, form}); }
+
+Signal IntegerBackend::argmax(Signal input, TieRule rule) {
+  if (const auto* softmax = as<Probabilities>(input)) return argmax(softmax->logits, rule);
+  const auto* values = as<ValueTable>(input);
+  // Real values are compared with all the bits that a float32 has.
+  if (values == nullptr || !values->grid || values->grid->scales.size() > 1) {
+    const Grid coarse = open_grid(input);
+    input =
+        quantize(input, grid_reaching(static_cast<double>(coarse.highest()) * coarse.scale(), kWideOpenBits), false);
   }
-  const ValueTable left = integers_of(first);
-  const ValueTable right = integers_of(second);
-  if (!left.grid->format.fits_a_byte() || !right.grid->format.fits_a_byte())
-    return combine_wide(operation, first, second);
-  return add(shape(first), ValueTable::combine(operation, left, right));
+  Node node = node_of(ops::argmax, integers_of(input).layers);
+  node.parameters = rule;
+  Layer layer = draft_.start(std::move(node));
+  const Shape result = layer.shape;
+  return add(result, append(std::move(layer), {index_format(shape(input).channels)}));
 }
 
-Signal IntegerBackend::softmax(Signal input, float sharpness) {
-  return add(shape(input), Probabilities{input, sharpness});
+void IntegerBackend::mark_as_float(Signal signal) {
+  auto& value = signals_[signal].value;
+  if (auto* sums = std::get_if<Sums>(&value)) sums->is_in_floats = true;
+  if (auto* softmax = std::get_if<Probabilities>(&value)) softmax->is_in_floats = true;
+  if (auto* table = std::get_if<ValueTable>(&value); table != nullptr && table->step) table->step->is_in_floats = true;
 }
 
 Signal IntegerBackend::quantize(Signal input, const Grid& grid, bool as_integers) {

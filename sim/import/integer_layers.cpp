@@ -2,9 +2,11 @@
 
 #include "goldvec/sim/import/integer_backend.hpp"
 #include "goldvec/sim/import/open_ends.hpp"
-#include "goldvec/sim/import/table_fusion.hpp"
+
+#include "goldvec/sim/import/staircase.hpp"
 #include "goldvec/sim/quantize/layer_quantizer.hpp"
 #include "goldvec/sim/quantize/outliers.hpp"
+#include "goldvec/sim/support/overloaded.hpp"
 
 namespace goldvec::importing {
 namespace {
@@ -44,14 +46,15 @@ ValueTable IntegerBackend::append_lookup(const ValueTable& values, IntegerArray 
   if (std::optional<Layer> sum = as_add_layer(values, table, grid)) return append(*std::move(sum), grid);
   Layer layer = draft_.start(node_of(ops::lookup, values.layers));
   layer.name = values.kind;
-  layer.edit<LookupTable>().entries = std::move(table);
+  layer.parameters = LookupTable{std::move(table), values.row_of ? *values.row_of : Indices{}};
   return append(std::move(layer), grid);
 }
 
 /// Our own add, which has accumulators and faults to name, if it gives this table for every pair of bytes.
 std::optional<Layer> IntegerBackend::as_add_layer(const ValueTable& values, const IntegerArray& table,
                                                   const Grid& grid) const {
-  if (values.layers.size() != 2 || !values.step || values.step->operation.kind != Operation::Kind::add)
+  if (values.layers.size() != 2 || !values.step || values.step->operation.kind != Operation::Kind::add ||
+      draft_.layers[values.layers[0]].shape != draft_.layers[values.layers[1]].shape)
     return std::nullopt;
   const ValueTable::SoleOperation& step = *values.step;
   const std::array ratios{double{step.first.scale()} / grid.scale(), double{step.second.scale()} / grid.scale()};
@@ -110,6 +113,11 @@ ValueTable IntegerBackend::integers_of(Signal signal) {
                                 samples(true).size() > 0 ? "" : "; --calibrate fits that to your inputs"));
     return settle_input(signal, grid);
   }
+  // An input that the file leaves in float gets a grid, and what was held back until then follows.
+  if (const std::optional<Signal> input = signals_[signal].real_input) {
+    const Grid grid = *integers_of(*input).grid;
+    return quantized(signal, grid);
+  }
   const auto* values = as<ValueTable>(signal);
   require(values != nullptr && values->grid, "its input is not quantized");
   if (values->are_integers_of(draft_.layers[values->layers[0]])) return *values;
@@ -119,35 +127,55 @@ ValueTable IntegerBackend::integers_of(Signal signal) {
   return *as<ValueTable>(signal);
 }
 
+ValueTable IntegerBackend::append_float_sum(Layer layer, const Grid& grid) {
+  float_sums_.push_back(draft_.size());
+  return append(std::move(layer), grid);
+}
+
+ValueTable IntegerBackend::quantize_average(const Sums& sums, Layer mean, const Grid& grid) {
+  Grid whole = grid;
+  whole.format.bits = std::max(8, whole.format.bits);
+  whole.format.is_narrow = false;
+  const bool may_round = sums.is_in_floats && !is_power_of_two(sums.input.scale());
+  ValueTable own = may_round ? append_float_sum(std::move(mean), whole) : append(std::move(mean), whole);
+  if (!own.is_listed()) {
+    require(whole.format == grid.format && std::isinf(sums.low) && std::isinf(sums.high),
+            "an average of over {} bits cannot be clipped", LookupTable::kMostBits);
+    return own;
+  }
+  ValueTable bounded = own.apply(
+      Operation::between(grid.real(grid.level(sums.low), 0), grid.real(grid.level(sums.high), 0)), Constant::scalar(0));
+  bounded.grid = grid;
+  return append_lookup(bounded, bounded.own_table(), grid);
+}
+
 ValueTable IntegerBackend::quantize_sums(Sums sums, const Grid& grid) {
+  sums.is_in_floats = !runtime_.has_kernel_for(sums, grid);
   const bool is_runtimes_average =
       sums.form == Sums::Form::average && sums.slope == 1 && (!arithmetic_ || sums.average == Average::over_cells);
-  if (std::optional<Layer> mean = is_runtimes_average ? runtime_.average(sums, grid) : std::nullopt) {
-    Grid whole = grid;
-    whole.format.bits = std::max(8, whole.format.bits);
-    whole.format.is_narrow = false;
-    ValueTable own = append(*std::move(mean), whole);
-    if (!own.is_listed()) {
-      require(whole.format == grid.format && std::isinf(sums.low) && std::isinf(sums.high),
-              "an average of over {} bits cannot be clipped", LookupTable::kMostBits);
-      return own;
-    }
-    ValueTable bounded =
-        own.apply(Operation::between(grid.real(grid.level(sums.low), 0), grid.real(grid.level(sums.high), 0)),
-                  Constant::scalar(0));
-    bounded.grid = grid;
-    return append_lookup(bounded, bounded.own_table(), grid);
+  if (std::optional<Layer> mean = is_runtimes_average ? runtime_.average(sums, grid) : std::nullopt)
+    return quantize_average(sums, *std::move(mean), grid);
+  bool may_round = false;
+  if (sums.is_in_floats) {
+    const std::vector<Bound> bounds = accumulator_bounds(draft_, sums.layer);
+    may_round = !sums.are_exact_in_floats(bounds, grid);
+    empty_dead_filters(sums, bounds, grid);
+  } else if (sums.has_real_bias) {
+    for (double& bias : sums.biases) bias = std::nearbyint(static_cast<float>(bias));
   }
   Grid target = grid;
   if (arithmetic_) {
     for (double& bias : sums.biases) bias = std::nearbyint(bias);
     target.zero_point_first = false;
   }
-  StandardStage stage = arithmetic_ ? stage_for(sums.ratios(grid), *arithmetic_) : runtime_.stage(sums, grid);
+  // What a runtime sums in float32 is computed exactly.
+  StandardStage stage = arithmetic_         ? stage_for(sums.ratios(grid), *arithmetic_)
+                        : sums.is_in_floats ? Runtime().stage(sums, grid)
+                                            : runtime_.stage(sums, grid);
   stage = complete_stage(sums, std::move(stage), target);
-  const bool sums_in_32_bits = sums.has_bytes_alone(grid);
+  const bool sums_in_32_bits = sums.has_bytes_alone(grid) && (arithmetic_ || !sums.is_in_floats);
   const std::vector<double> ratios = sums.ratios(grid);
-  const bool in_doubles = !arithmetic_ && runtime_.scales_in_doubles(sums, grid);
+  const bool in_doubles = !arithmetic_ && !sums.is_in_floats && runtime_.scales_in_doubles(sums, grid);
   Layer layer = complete_layer(std::move(sums), stage, target);
   if (in_doubles) scale_in_doubles(ratios, layer.stage);
   if (sums_in_32_bits && allow_for_huge_biases(stage, accumulator_bounds(draft_, layer), !arithmetic_)) {
@@ -155,7 +183,70 @@ ValueTable IntegerBackend::quantize_sums(Sums sums, const Grid& grid) {
     if (arithmetic_ && !std::exchange(moved_biases_, true))
       notes.emplace_back("Some biases could overflow 32 bits, and were moved in just far enough.");
   }
-  return append(std::move(layer), grid);
+  return may_round ? append_float_sum(std::move(layer), grid) : append(std::move(layer), grid);
+}
+
+/// The sums become the count of thresholds that they reach, and a table then gives that count's level.
+ValueTable IntegerBackend::quantize_curved(const Curved& curved, const Grid& grid) {
+  require(grid.format.fits_a_byte(), "a curve of sums that are not quantized can give at most 8 bits");
+  const Sums& sums = *as<Sums>(curved.sums);
+  require(sums.average != Average::over_cells, "this average must count its padding as cells");
+  const std::vector<Bound> bounds = accumulator_bounds(draft_, sums.layer);
+  const int channels = sums.layer.shape.channels;
+  std::vector<Staircase> stairs;
+  size_t most = 1;
+  for (int c = 0; c < channels; ++c)
+    most = std::max(most, stairs.emplace_back(sums, c, bounds[c], curved.curve, grid).thresholds.size());
+  const Grid counts{{std::max(8, static_cast<int>(std::bit_width(most))), false}};
+  const size_t row_length = LookupTable::row_length(counts.format);
+  require_modest(static_cast<int64_t>(row_length) * channels, "a table for each channel");
+  std::vector<int64_t> thresholds;
+  std::vector<int64_t> levels;
+  for (int c = 0; c < channels; ++c) {
+    Staircase& own = stairs[c];
+    own.thresholds.resize(most, bounds[c].high + 1);
+    own.levels.resize(row_length, own.levels.back());
+    thresholds.insert(thresholds.end(), own.thresholds.begin(), own.thresholds.end());
+    levels.insert(levels.end(), own.levels.begin(), own.levels.end());
+  }
+  Layer counter = complete_layer(sums, StandardStage::identity(channels, counts.format), counts);
+  counter.stage.steps = {steps::Thresholds{IntegerArray::of_constants(thresholds), {channels, static_cast<int>(most)}}};
+  Layer table = draft_.start(node_of(ops::lookup, append(std::move(counter), counts).layers));
+  table.name = curved.name;
+  table.parameters = LookupTable{{levels, grid.format.storage()}};
+  return append_float_sum(std::move(table), grid);
+}
+
+ValueTable IntegerBackend::quantize_limited(const Limited& limited, const Grid& grid) {
+  const Signal rounded = quantize(limited.input, grid, false);
+  const Operation& limit = limited.limit;
+  if (!limit.has_operand() && grid.scales.size() == 1 && grid.lies_within(limit.low, limit.high))
+    return integers_of(rounded);
+  require(!limit.has_operand() || as<ValueTable>(rounded)->has_room_for(limited.operand.values.size()),
+          "a tensor this wide cannot have limits for each channel");
+  const Signal held = apply(limit, rounded, limited.operand);
+  mark_as_float(held);
+  return quantized(held, grid);
+}
+
+ValueTable IntegerBackend::quantize_moved(const Moved& moved, const Grid& grid) {
+  require(grid.scales.size() == 1 || keeps_channels(moved.node), "joined tensors cannot take a scale per channel");
+  Node node = moved.node;
+  node.inputs.clear();
+  for (const Signal part : moved.inputs) node.inputs.push_back(quantized(part, grid).layers[0]);
+  return append(draft_.start(std::move(node)), grid);
+}
+
+ValueTable IntegerBackend::quantize_probabilities(const Probabilities& softmax, const Grid& grid) {
+  const ValueTable logits = integers_of(softmax.logits);
+  require(logits.grid->scales.size() + grid.scales.size() == 2 && logits.is_listed(),
+          "a softmax takes up to 16 bits, and has one scale on each side");
+  Layer layer = draft_.start(node_of(softmax.form.takes_logarithm ? ops::log_softmax : ops::softmax, logits.layers));
+  const Runtime in_floats;
+  (softmax.is_in_floats ? in_floats : runtime_).softmax(*logits.grid, softmax.form, grid, layer);
+  if (softmax.form.sharpness == 1) plain_softmaxes_.insert(draft_.size());
+  const bool may_round = softmax.is_in_floats || runtime_.name() == in_floats.name();
+  return may_round ? append_float_sum(std::move(layer), grid) : append(std::move(layer), grid);
 }
 
 ValueTable IntegerBackend::quantize_pair(const WidePair& pair, const Grid& grid) {
@@ -179,101 +270,22 @@ ValueTable IntegerBackend::quantize_values(Signal signal, const Grid& grid) {
 }
 
 ValueTable IntegerBackend::quantized(Signal signal, const Grid& grid) {
-  if (as<RealInput>(signal) != nullptr) return settle_input(signal, grid);
-  if (const auto* sums = as<Sums>(signal)) return quantize_sums(*sums, grid);
-  if (as<ValueTable>(signal) != nullptr) return quantize_values(signal, grid);
-  if (const auto* pair = as<WidePair>(signal)) return quantize_pair(*pair, grid);
-  if (const auto* moved = as<Moved>(signal)) {
-    require(grid.scales.size() == 1 || moved->node.op->channel_source == same_channel,
-            "joined tensors cannot take a scale per channel");
-    Node node = moved->node;
-    node.inputs.clear();
-    for (const Signal part : moved->inputs) node.inputs.push_back(quantized(part, grid).layers[0]);
-    return append(draft_.start(std::move(node)), grid);
+  for (const auto& [made_for, made] : signals_[signal].quantized) {
+    if (made_for == grid) return made;
   }
-  const auto* softmax = as<Probabilities>(signal);
-  require(softmax != nullptr, "it follows a curved activation whose own input is not quantized to at most 16 bits");
-  const ValueTable logits = integers_of(softmax->logits);
-  require(logits.grid->scales.size() + grid.scales.size() == 2 && logits.is_listed(),
-          "a softmax takes up to 16 bits, and has one scale on each side");
-  Layer layer = draft_.start(node_of(ops::softmax, logits.layers));
-  runtime_.softmax(*logits.grid, softmax->sharpness, grid, layer);
-  if (softmax->sharpness == 1) draft_.add_class_head(logits.layers[0]);
-  return append(std::move(layer), grid);
-}
-
-Grid IntegerBackend::open_grid(Signal signal) {
-  if (const auto* sums = as<Sums>(signal)) return output_grid(draft_, *sums, samples(false));
-  require(as<WidePair>(signal) == nullptr, "the result of two tensors of over 8 bits must be quantized");
-  double reach = 0;
-  if (const auto* moved = as<Moved>(signal)) {
-    int bits = 8;
-    for (const Signal part : moved->inputs) {
-      const Grid own = open_grid(part);
-      reach = std::max(reach, static_cast<double>(own.highest()) * own.scale());
-      bits = std::max(bits, own.format.bits);
-    }
-    return grid_reaching(reach, bits);
-  }
-  const ValueTable values = as<ValueTable>(signal) != nullptr ? *as<ValueTable>(signal) : integers_of(signal);
-  if (!values.is_listed()) return *values.grid;
-  for (const float value : values.values) reach = std::max<double>(reach, std::abs(value));
-  return grid_reaching(reach, values.row_length == 256 ? 8 : kWideOpenBits);
-}
-
-void IntegerBackend::output(Signal signal) {
-  if (const auto* softmax = as<Probabilities>(signal)) {
-    require(softmax->sharpness == 1, "a float softmax cannot scale its input");
-    output(softmax->logits);
-    return draft_.add_class_head(draft_.outputs.back());
-  }
-  if (const auto* curved = as<Curved>(signal)) {
-    const double reach = -varying_part(curved->curve.activation).first;
-    const bool is_flat_outside = std::isfinite(varying_part(curved->curve.activation).second);
-    const int bits = as<Sums>(curved->sums)->has_bytes_alone({}) ? 8 : LookupTable::kMostBits;
-    Grid grid = is_flat_outside ? grid_reaching(reach * 127 / 128, bits) : open_grid(curved->sums);
-    if (grid.format.bits > bits) grid = grid_reaching(static_cast<double>(grid.highest()) * grid.scale(), bits);
-    return output(apply(curved->curve, quantize(curved->sums, grid, false), Constant::scalar(0)));
-  }
-  if (const auto* values = as<ValueTable>(signal);
-      as<RealInput>(signal) == nullptr && (values == nullptr || !values->grid)) {
-    const Grid grid = open_grid(signal);
-    notes.push_back(
-        fmt::format("The file leaves an output unquantized. It is rounded to steps of {:g}{}.", grid.scale(),
-                    as<Sums>(signal) != nullptr ? "; `generate --accumulators` stores its exact sums" : ""));
-    const std::string tensor = signals_[signal].tensor;
-    name(signal = quantize(signal, grid, false), tensor);
-  }
-  draft_.outputs.push_back(integers_of(signal).layers[0]);
-}
-
-Model IntegerBackend::finish() {
-  draft_.calibration =
-      samples_ && samples_->size() > 0 ? samples_->description + std::string(Model::kOpenEndsAlone) : "nothing";
-  fuse_tables(draft_);
-  Model model = draft_.finish([&](int source) {
-    Layer copy = draft_.start(node_of(ops::route, {source}));
-    copy.quantization = draft_.layers[source].quantization;
-    copy.source_tensor = draft_.layers[source].source_tensor;
-    return draft_.append(std::move(copy));
-  });
-  const auto is_wide_sum = [&](const Layer& layer) {
-    return layer.is(ops::conv) && (weights_of(layer).bits > 8 || !model.input_formats(layer)[0].fits_a_byte());
-  };
-  if (runtime_.sums_wide_values_in_floats() && std::any_of(model.layers.begin(), model.layers.end(), is_wide_sum))
-    notes.emplace_back(
-        "The file's own runtime sums values of over 8 bits in float32. This model sums them exactly, so a result that "
-        "lies very near a tie may differ from the runtime's by a step.");
-  for (const Layer& layer : model.layers) {
-    const auto* narrow = layer.stage.find<steps::Narrow>();
-    if (narrow != nullptr && narrow->overflow == Overflow::wrap &&
-        layer.stage.place_of<steps::Narrow>() < layer.stage.place_of<steps::Scale>())
-      notes.push_back(
-          fmt::format("Layer {} has a bias that can overflow 32 bits. It wraps, as in the file's own runtime; "
-                      "--arithmetic scaled prevents that.",
-                      layer.name));
-  }
-  return model;
+  ValueTable made =
+      std::visit(Overloaded{[&](const RealInput&) { return settle_input(signal, grid); },
+                            [&](const ValueTable&) { return quantize_values(signal, grid); },
+                            [&](const Sums& sums) { return quantize_sums(sums, grid); },
+                            [&](const Moved& moved) { return quantize_moved(moved, grid); },
+                            [&](const Probabilities& softmax) { return quantize_probabilities(softmax, grid); },
+                            [&](const Curved& curved) { return quantize_curved(curved, grid); },
+                            [&](const WidePair& pair) { return quantize_pair(pair, grid); },
+                            [&](const Limited& limited) { return quantize_limited(limited, grid); },
+                            [&](const Blended& blended) { return quantize_blended(blended, grid); }},
+                 signals_[signal].value);
+  signals_[signal].quantized.emplace_back(grid, made);
+  return made;
 }
 
 }  // namespace goldvec::importing

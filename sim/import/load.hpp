@@ -6,17 +6,17 @@
 
 namespace goldvec {
 
-/// How the outputs of an imported detector are decoded: as YOLOv2's region layer, or as later YOLOs' heads.
-enum class BoxStyle { region, yolo };
-constexpr auto names(BoxStyle) { return name_list("region", "yolo"); }
+/// How the outputs of an imported detector are decoded: as YOLOv2's region layer, by a BoxRule, or not at all.
+enum class BoxStyle { region, yolo, yolov5, yolov8, yolox, none };
+constexpr auto names(BoxStyle) { return name_list("region", "yolo", "yolov5", "yolov8", "yolox", "none"); }
 
 /// A network file of any kind, and what it does not say itself.
 struct NetworkSource : darknet::Source {
   /// ONNX and TFLite: the tensors at which to stop, in place of the file's outputs.
   std::vector<std::string> outputs{};
-  /// Width and height pairs: in cells for `region`, and in pixels for `yolo`, smallest first.
+  /// Width and height pairs: in cells for `region`, and in pixels otherwise, smallest first.
   std::vector<double> anchors{};
-  std::optional<BoxStyle> box_style{};  ///< `region` for one output, unless given
+  std::optional<BoxStyle> box_style{};  ///< what the file's own tail shows, unless given
 
   /// The network takes (shade * range - mean) / deviation for a shade in 0..1. Lists have one value, or one a channel.
   std::optional<double> pixel_range{};
@@ -41,6 +41,9 @@ struct Loaded {
 /// `calibration` then serves only for an input or output that it leaves in float.
 Loaded load_network(const NetworkSource& source, const std::optional<Arithmetic>& arithmetic = {},
                     const Calibration& calibration = {});
+
+/// By its extension: a cfg, ONNX or TFLite file, or one that has to be exported as such first.
+bool is_network_file(const fs::path& path);
 
 /// Rejects a quantized file.
 Network load_float_network(const NetworkSource& source);

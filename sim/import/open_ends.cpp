@@ -31,10 +31,7 @@ Grid input_grid(const Model& model, int input, const Samples& samples) {
 
 Grid output_grid(const Model& model, const Sums& sums, const Samples& samples) {
   double reach = 0;
-  const auto include = [&](size_t c, int64_t sum) {
-    const double value = sums.gains[c] * (static_cast<double>(sum) + sums.biases[c]);
-    reach = std::max(reach, std::abs(std::clamp<double>(value < 0 ? value * sums.slope : value, sums.low, sums.high)));
-  };
+  const auto include = [&](size_t c, int64_t sum) { reach = std::max(reach, std::abs(sums.real(c, sum))); };
   Model whole = model;
   const StandardStage any_stage = StandardStage::identity(sums.layer.shape.channels, {});
   Layer& layer = whole.layers.emplace_back(complete_layer(sums, any_stage, {}));

@@ -20,8 +20,10 @@ class Runtime {
   virtual double gain(float input_scale, float weight_scale, bool /*is_dense*/) const {
     return double{input_scale} * weight_scale;
   }
-  /// Whether a real bias that is given with the weights is rounded to whole steps.
-  virtual bool rounds_biases() const { return false; }
+  /// Whether an integer kernel takes these sums to that grid. It rounds a real bias to whole steps.
+  virtual bool has_kernel_for(const Sums&, const Grid& /*output*/) const { return false; }
+  /// Whether an operation that these limits follow still runs as an integer kernel.
+  virtual bool fuses_limits(float /*low*/, float /*high*/, const Grid& /*output*/) const { return true; }
   /// The multipliers, shifts and rules.
   virtual StandardStage stage(const Sums& sums, const Grid& output) const;
   /// Whether it multiplies each sum as a double, in a way that no integer multiplier repeats for every output.
@@ -37,7 +39,7 @@ class Runtime {
   /// These two set the layer's operator and parameters. A pair is of tensors that are too wide for a table.
   virtual void pair(PairFunction function, const Grid& first, const Grid& second, const Grid& output,
                     Layer& layer) const;
-  virtual void softmax(const Grid& input, float sharpness, const Grid& output, Layer& layer) const;
+  virtual void softmax(const Grid& input, Softmax form, const Grid& output, Layer& layer) const;
 };
 
 /// ONNX Runtime's CPU kernels for the types that the file declares.

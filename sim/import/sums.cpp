@@ -75,16 +75,31 @@ void set_limits(Bound limits, StandardStage& stage) {
 
 }  // namespace
 
+bool Sums::can_apply(const Operation& operation) const {
+  return operation.is_leak_or_clamp() || (operation.is_affine() && slope == 1 && std::isinf(low) && std::isinf(high));
+}
+
+double Sums::real(size_t channel, int64_t sum) const {
+  const double value = gains[channel] * (static_cast<double>(sum) + biases[channel]);
+  return std::clamp<double>(value < 0 ? value * slope : value, low, high);
+}
+
 void Sums::apply(const Operation& operation, const Constant& operand) {
-  if (operation.kind == Operation::Kind::clamp || operation.kind == Operation::Kind::activate) {
-    require(operation.slope > 0 && operation.slope <= 1 && operation.low <= operation.high,
-            "the slope must lie in 0..1, and the limits in order");
+  if (!operation.has_operand()) {
+    require(operation.low <= operation.high, "its limits must be in order");
     slope *= operation.slope;
     low = operation(low, 0.0F);
     high = operation(high, 0.0F);
     return;
   }
-  require(slope == 1 && std::isinf(low) && std::isinf(high), "it follows an activation with no quantizer between them");
+  const bool only_scales = form == Form::average && operation.kind == Operation::Kind::multiply && factor == 1 &&
+                           operand.values.size() == 1 && operand.only() > 0;
+  if (only_scales) {
+    factor = static_cast<float>(operand.only());
+    for (double& gain : gains) gain *= factor;
+    is_in_floats = true;
+    return;
+  }
   const Dims channels{std::ssize(gains)};
   const Constant given = operand.broadcast(channels);
   const Constant reals = given.real();
@@ -105,6 +120,21 @@ void Sums::apply(const Operation& operation, const Constant& operand) {
 bool Sums::has_bytes_alone(const Grid& output) const {
   const bool has_wide_weights = layer.is(ops::conv) && weights_of(layer).bits > 8;
   return input.format.fits_a_byte() && output.format.fits_a_byte() && !has_wide_weights;
+}
+
+bool Sums::are_exact_in_floats(std::span<const Bound> bounds, const Grid& output) const {
+  // A slope or a bias with a few fraction bits leaves that many fewer for the sum.
+  const auto fraction_bits = [](double value) {
+    int bits = 0;
+    while (bits <= kFloatBits && std::ldexp(value, bits) != std::floor(std::ldexp(value, bits))) ++bits;
+    return bits;
+  };
+  for (size_t c = 0; c < gains.size(); ++c) {
+    const double reach = static_cast<double>(bounds[c].magnitude()) + std::abs(biases[c]);
+    const bool fits = std::ldexp(reach, fraction_bits(biases[c]) + fraction_bits(slope)) <= 1 << kFloatBits;
+    if (!fits || !is_power_of_two(gains[c]) || !is_power_of_two(output.scale(c))) return false;
+  }
+  return true;
 }
 
 std::vector<double> Sums::ratios(const Grid& output) const {
@@ -161,6 +191,19 @@ bool allow_for_huge_biases(StandardStage& stage, std::span<const Bound> bounds, 
   }
   stage.bias_wraps = found && wraps;
   return found;
+}
+
+void empty_dead_filters(Sums& sums, std::span<const Bound> bounds, const Grid& output) {
+  // This much of a step is below what float32 can add to a result.
+  constexpr double kUnseen = 0x1p-26;
+  for (size_t c = 0; sums.layer.is(ops::conv) && c < bounds.size(); ++c) {
+    const double offset = sums.gains[c] * sums.biases[c];
+    const double reach = sums.gains[c] * static_cast<double>(bounds[c].magnitude());
+    if (reach > kUnseen * std::max<double>(output.scale(c), std::abs(offset))) continue;
+    multiply_channel(sums, c, 0);
+    sums.gains[c] = std::max<double>(output.scale(c), std::abs(offset) * 0x1p-12) * 0x1p-12;
+    sums.biases[c] = offset / sums.gains[c];
+  }
 }
 
 StandardStage complete_stage(Sums sums, StandardStage stage, const Grid& output) {

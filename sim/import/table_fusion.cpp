@@ -15,15 +15,13 @@ bool is_plain_lookup(const Layer& layer) {
 void take_diagonal(const Model& model, Layer& layer) {
   if (!layer.is(ops::lookup) || layer.inputs.size() != 2) return;
   const int x = std::min(layer.inputs[0], layer.inputs[1]);
-  const auto follows = [&](int source) {
-    return source == x || (is_plain_lookup(model.layers[source]) && model.layers[source].inputs[0] == x);
-  };
-  if (!follows(layer.inputs[0]) || !follows(layer.inputs[1])) return;
-  IntegerArray diagonal(256, layer.storage());
-  for (size_t entry = 0; entry < 256; ++entry) {
-    const auto byte = [&](int source) {
-      return source == x ? entry : static_cast<uint8_t>(entries_of(model.layers[source])[entry]);
-    };
+  const Layer& other = model.layers[std::max(layer.inputs[0], layer.inputs[1])];
+  const bool is_square = layer.inputs[0] == layer.inputs[1];
+  if (!is_square && (!other.is(ops::lookup) || other.inputs != std::vector{x} || is_tied_to_its_shape(other))) return;
+  // The other function may have a row for each channel, as in a PReLU.
+  IntegerArray diagonal(is_square ? 256 : entries_of(other).size(), layer.storage());
+  for (size_t entry = 0; entry < diagonal.size(); ++entry) {
+    const auto byte = [&](int source) { return static_cast<uint8_t>(source == x ? entry : entries_of(other)[entry]); };
     diagonal.set(entry, entries_of(layer)[byte(layer.inputs[1]) * 256 + byte(layer.inputs[0])]);
   }
   layer.edit<LookupTable>().entries = diagonal;
@@ -59,7 +57,8 @@ OutputStage extended_stage(const OutputStage& given, const Layer& lookup) {
 }
 
 bool absorb_lookup(Layer& layer, const Layer& next) {
-  if (!is_plain_lookup(next) || !(layer.op->accumulates() || layer.is(ops::lookup))) return false;
+  const bool has_standard_stage = layer.op->accumulates() && StandardStage::match(layer.stage);
+  if (!is_plain_lookup(next) || !(has_standard_stage || layer.is(ops::lookup))) return false;
   if (layer.op->accumulates()) {
     layer.stage = extended_stage(layer.stage, next);
   } else {

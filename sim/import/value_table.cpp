@@ -1,4 +1,5 @@
 #include "goldvec/sim/import/value_table.hpp"
+#include <map>
 #include "goldvec/sim/ops/operators.hpp"
 
 namespace goldvec::importing {
@@ -14,7 +15,7 @@ int64_t level_at(const Grid& grid, size_t entry) {
 /// The step from a layer's own values and a constant, if that is quantized under one scale.
 std::optional<ValueTable::SoleOperation> step_with(const Operation& operation, const Grid& grid,
                                                    const Constant& operand) {
-  if (operation.kind <= Operation::Kind::clamp)
+  if (!operation.has_operand())
     return ValueTable::SoleOperation{operation, grid, grid, {0}, operation.low, operation.high};
   if (!operand.scales || operand.scales->values.size() + operand.zero_points->values.size() > 2 ||
       operand.format->bits > LookupTable::kMostBits)
@@ -54,9 +55,8 @@ ValueTable ValueTable::of(int layer, const Grid& grid, bool as_levels) {
 
 ValueTable ValueTable::combine(const Operation& operation, const ValueTable& first, const ValueTable& second) {
   require(first.rows() + second.rows() == 2, "two tensors with a scale per channel cannot be combined");
-  ValueTable cells{
-      {first.layers[0], second.layers[0]}, {}, {}, false, SoleOperation{operation, *first.grid, *second.grid},
-      std::string(operation.name())};
+  ValueTable cells{{first.layers[0], second.layers[0]}, {}, {}, false, {}, std::string(operation.name())};
+  if (first.grid && second.grid) cells.step = SoleOperation{operation, *first.grid, *second.grid};
   for (const float b : second.values) {
     for (const float a : first.values) cells.values.push_back(operation(a, b));
   }
@@ -70,6 +70,7 @@ bool ValueTable::are_integers_of(const Layer& layer) const {
 
 void ValueTable::repeat_rows(size_t count) {
   if (count <= 1) return;
+  require(!row_of, "a function of each element's own constant cannot take a scale per channel");
   require(layers.size() == 1, "a function of two tensors cannot differ from channel to channel; quantize it first");
   require_modest(static_cast<int64_t>(row_length * count), "a table for each channel");
   for (size_t i = values.size(); i < row_length * count; ++i) values.push_back(values[i % row_length]);
@@ -78,7 +79,7 @@ void ValueTable::repeat_rows(size_t count) {
 ValueTable ValueTable::apply(const Operation& operation, const Constant& operand) const {
   ValueTable result = *this;
   const std::vector<double> constants = operand.real().values;
-  result.repeat_rows(constants.size());
+  if (!row_of) result.repeat_rows(constants.size());
   const bool clamps = operation.kind == Operation::Kind::clamp;
   for (size_t i = 0; i < result.values.size(); ++i) {
     float& value = result.values[i];
@@ -103,6 +104,29 @@ ValueTable ValueTable::apply(const Operation& operation, const Constant& operand
   }
   if (kind == "rescale") result.kind = operation.name();
   return result;
+}
+
+ValueTable ValueTable::apply_by_element(const Operation& operation, const Constant& operand, size_t elements) const {
+  const std::vector<double> constants = operand.real().values;
+  const size_t old_rows = rows();
+  std::map<std::pair<size_t, double>, int32_t> known;
+  Indices own_rows(elements);
+  Indices operand_places;
+  ValueTable spread = *this;
+  spread.values.clear();
+  for (size_t i = 0; i < elements; ++i) {
+    const size_t old_row = row_of ? (*row_of)[i] : i % old_rows;
+    const size_t place = i % constants.size();
+    const auto [entry, is_new] = known.try_emplace({old_row, constants[place]}, static_cast<int32_t>(known.size()));
+    own_rows[i] = entry->second;
+    if (!is_new) continue;
+    require_modest(static_cast<int64_t>(known.size() * row_length), "a table for each value of a constant");
+    const auto row = std::span(values).subspan(old_row * row_length, row_length);
+    spread.values.insert(spread.values.end(), row.begin(), row.end());
+    operand_places.push_back(static_cast<int32_t>(place));
+  }
+  spread.row_of = std::make_shared<Indices>(std::move(own_rows));
+  return spread.apply(operation, operand.picked(operand_places, {std::ssize(operand_places)}));
 }
 
 ValueTable ValueTable::dequantized(const Grid& wanted) const {
@@ -138,9 +162,10 @@ IntegerArray ValueTable::table(const Grid& output, const Runtime& runtime) const
   const bool swapped = step && step->operation.swapped;
   const bool one_scale_each =
       step && step->first.scales.size() + step->second.scales.size() + output.scales.size() == 3;
-  const Kernel kernel = one_scale_each ? runtime.kernel(step->operation, swapped ? step->second : step->first,
-                                                        swapped ? step->first : step->second, output)
-                                       : Kernel{};
+  const bool has_kernel = one_scale_each && !step->is_in_floats && runtime.fuses_limits(step->low, step->high, output);
+  const Kernel kernel = has_kernel ? runtime.kernel(step->operation, swapped ? step->second : step->first,
+                                                    swapped ? step->first : step->second, output)
+                                   : Kernel{};
   std::vector<int64_t> levels;
   if (!kernel) {
     ValueTable spread = *this;

@@ -14,6 +14,7 @@ struct ValueTable {
     std::vector<int64_t> constants{};  ///< the second operand's levels by row, if it is no layer
     float low = -INFINITY;
     float high = INFINITY;
+    bool is_in_floats = false;  ///< the file's graph shows that its runtime uses no such kernel
   };
 
   std::vector<int> layers;
@@ -23,6 +24,8 @@ struct ValueTable {
   std::optional<SoleOperation> step{};
   std::string kind = "rescale";  ///< names the layer that these become
   size_t row_length = 256;
+  /// If set, the rows belong to the distinct values of a constant, and this gives the row of each element.
+  std::shared_ptr<const Indices> row_of{};
 
   /// A layer's own integers.
   static ValueTable of(int layer, const Grid& grid, bool as_levels);
@@ -36,6 +39,10 @@ struct ValueTable {
   /// Whether the values are what the first layer's integers stand for under `grid`.
   bool are_integers_of(const Layer& layer) const;
   ValueTable apply(const Operation& operation, const Constant& operand) const;
+  /// The same for an operand with a value for each of the layer's `elements`, or for any operand once `row_of` is set.
+  ValueTable apply_by_element(const Operation& operation, const Constant& operand, size_t elements) const;
+  /// Whether it is one function of one byte.
+  bool is_plain() const { return layers.size() == 1 && values.size() == 256; }
   ValueTable dequantized(const Grid& wanted) const;
   /// Each entry's integer on a grid.
   IntegerArray table(const Grid& output, const Runtime& runtime) const;

@@ -21,7 +21,7 @@ void check_add(const Layer& layer, Shapes, Formats) {
           "add needs two multipliers per channel");
 }
 
-std::vector<Bound> add_bounds(const Layer& layer, Formats formats) {
+std::vector<Bound> add_bounds(const Layer& layer, Shapes, Formats formats) {
   std::vector<Bound> bounds;
   for (int c = 0; c < layer.shape.channels; ++c) {
     bounds.push_back(sum_of(product_bound(input_multiplier(layer, 0, c), formats[0]),

@@ -20,7 +20,7 @@ void avgpool_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& out
   });
 }
 
-std::vector<Bound> avgpool_bounds(const Layer& layer, Formats formats) {
+std::vector<Bound> avgpool_bounds(const Layer& layer, Shapes, Formats formats) {
   std::vector<Bound> bounds(layer.shape.channels, product_bound(layer.window.taps(), formats[0]));
   return bounds;
 }

@@ -62,7 +62,7 @@ void check_conv(const Layer& layer, Shapes inputs, Formats) {
   require_values_fit(weights.values, weights.format(0), "weights");
 }
 
-std::vector<Bound> conv_bounds(const Layer& layer, Formats formats) {
+std::vector<Bound> conv_bounds(const Layer& layer, Shapes, Formats formats) {
   std::vector<Bound> bounds;
   for (int filter = 0; filter < layer.shape.channels; ++filter) {
     const auto [positive, negative] = weight_sums(weights_of(layer), filter);

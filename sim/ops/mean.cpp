@@ -17,7 +17,8 @@ int64_t mean_element(const Layer& layer, Operands operands, Position at) {
 }
 
 /// ONNX Runtime's: how its float sum rounds decides the ties. The constants are the input's scale, and 1 if padding
-/// counts as cells.
+/// counts as cells. A third says that the pool is not fused with its quantizer: it is a factor of the mean, and the
+/// zero point is then added after the rounding.
 int64_t float_mean_element(const Layer& layer, Operands operands, Position at) {
   const std::vector<double>& constants = layer.get<RealConstants>().values;
   float sum = 0;
@@ -28,8 +29,24 @@ int64_t float_mean_element(const Layer& layer, Operands operands, Position at) {
   });
   const Quantization& own = layer.quantization;
   const float mean = sum / static_cast<float>(constants[1] != 0 ? layer.window.taps() : cells);
-  const float level = mean / static_cast<float>(own.scales[0]) + static_cast<float>(own.zero_point);
-  return apply_overflow(round_real(level, Rounding::half_even), Overflow::saturate, own);
+  const auto scale = static_cast<float>(own.scales[0]);
+  const int64_t level =
+      constants.size() == 2
+          ? round_real(mean / scale + static_cast<float>(own.zero_point), Rounding::half_even)
+          : round_real(mean * static_cast<float>(constants[2]) / scale, Rounding::half_even) + own.zero_point;
+  return apply_overflow(level, Overflow::saturate, own);
+}
+
+void mean_in_float(const FloatLayer& layer, FloatInputs inputs, FloatTensor& output) {
+  for_each_position(layer.shape, [&](Position at) {
+    float sum = 0;
+    float cells = 0;
+    for_each_tap(layer.window, shape_of(*inputs[0]), at, [&](int, int, int y, int x) {
+      sum += (*inputs[0])(y, x, at.channel);
+      ++cells;
+    });
+    output(at.y, at.x, at.channel) = sum / cells;
+  });
 }
 
 void check_mean(const Layer&, Shapes, Formats formats) {
@@ -38,9 +55,9 @@ void check_mean(const Layer&, Shapes, Formats formats) {
 
 void check_float_mean(const Layer& layer, Shapes, Formats) {
   const std::vector<double>& constants = layer.get<RealConstants>().values;
-  const auto is_scale = [](double scale) { return scale > 1e-30 && scale < 1e20; };
-  require(constants.size() == 2 && is_scale(constants[0]) && is_scale(layer.quantization.scales[0]),
-          "mean_float32 needs two constants, and scales that fit a float");
+  const bool has_constants = constants.size() == 2 || (constants.size() == 3 && fits_a_float(constants[2]));
+  require(has_constants && fits_a_float(constants[0]) && fits_a_float(layer.quantization.scales[0]),
+          "mean_float32 needs two or three constants, and scales that fit a float");
 }
 
 }  // namespace
@@ -49,6 +66,7 @@ const Operator ops::mean{
     .name = "mean",
     .kind = Operator::Kind::moves,
     .output_shape = slide_over_cells,
+    .run_float = mean_in_float,
     .element = mean_element,
     .check = check_mean,
     .channel_source = same_channel,

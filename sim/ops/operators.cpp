@@ -8,6 +8,33 @@ Shape same_shape(const Node& node, Shapes inputs) {
   return inputs[0];
 }
 
+Shape broadcast_shape(const Node& node, Shapes inputs) {
+  for (const auto side : {&Shape::height, &Shape::width, &Shape::channels}) {
+    require(inputs.back().*side == inputs.front().*side || inputs.back().*side == 1, "{} cannot repeat {} to fit {}",
+            node.op->name, inputs.back().text(), inputs.front().text());
+  }
+  return inputs[0];
+}
+
+bool only_copies(const Node& node) {
+  return std::ranges::count(
+             std::array{&ops::route, &ops::concat, &ops::reorg, &ops::upsample, &ops::shuffle, &ops::strided},
+             node.op) > 0;
+}
+
+bool reads_whole_pixels(const Node& node) {
+  return std::ranges::count(
+             std::array{&ops::softmax, &ops::softmax_float32, &ops::softmax_int16, &ops::log_softmax, &ops::argmax},
+             node.op) > 0;
+}
+
+bool is_tied_to_its_shape(const Node& node) {
+  if (node.is(ops::lookup)) return !node.get<LookupTable>().rows.empty();
+  return std::ranges::count(std::array{&ops::reorg, &ops::shuffle, &ops::strided, &ops::concat, &ops::matmul,
+                                       &ops::bilinear, &ops::bilinear_float32},
+                            node.op) > 0;
+}
+
 Shape slide(const Node& node, Shapes inputs) {
   const auto count = [](const WindowAxis& axis, int cells) {
     const int padded = cells + axis.pad_before + axis.pad_after;
@@ -48,5 +75,7 @@ void require_values_fit(const IntegerArray& values, const NumberFormat& format, 
 ChannelSource any_channel(const Node&, Shapes, int) { return {0, ChannelSource::kEvery}; }
 
 ChannelSource same_channel(const Node&, Shapes, int channel) { return {0, channel}; }
+
+ChannelSource same_channel_of_each(const Node&, Shapes, int channel) { return {ChannelSource::kEvery, channel}; }
 
 }  // namespace goldvec

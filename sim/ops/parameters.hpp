@@ -66,15 +66,102 @@ struct Origins {
   Fields fields() { return {{"origins", &values, "The input element that each output copies."}}; }
 };
 
+/// strided. The origins of the outputs, in memory order, are those of nested loops.
+struct Strides {
+  int first = 0;
+  std::vector<int32_t> counts{};  ///< the outermost loop comes first
+  std::vector<int32_t> steps{};
+
+  /// The loops that give these origins, if a few do.
+  static std::optional<Strides> match(std::span<const int32_t> origins);
+  int64_t origin(size_t output) const;
+
+  Fields fields() {
+    return {{"first_origin", &first, "The input element that a strided copy starts at."},
+            {"loop_counts", ShortList{&counts}, "The lengths of its nested loops, from the outermost."},
+            {"loop_steps", ShortList{&steps}, "How many input elements each of them moves on."}};
+  }
+};
+
+enum class PictureAxis { rows, columns };
+constexpr auto names(PictureAxis) { return name_list("rows", "columns"); }
+
+/// concat
+struct Joining {
+  PictureAxis side = PictureAxis::rows;
+
+  int Shape::*length() const { return side == PictureAxis::rows ? &Shape::height : &Shape::width; }
+  Fields fields() { return {{"along", Choice::of(side), "What a concat layer joins: rows or columns."}}; }
+};
+
+/// pad
+struct ChannelPadding {
+  int before = 0;
+  int after = 0;
+
+  static ChannelPadding of(const Node& node) {
+    return node.find<ChannelPadding>() != nullptr ? node.get<ChannelPadding>() : ChannelPadding{};
+  }
+  Fields fields() {
+    return {{"channel_padding", Tuple{&before, &after}, "The channels that a pad layer adds before and after.",
+             left_out_if(before == 0 && after == 0)}};
+  }
+};
+
+/// bilinear. Each output row blends two input rows, and then each output column two input columns.
+struct Blends {
+  std::vector<int32_t> cells{};
+  std::vector<int32_t> weights{};
+
+  Fields fields() {
+    return {{"blend_cells", &cells, "Two input rows for each output row, then two columns for each column."},
+            {"blend_weights", &weights, "The weight of each of them."}};
+  }
+};
+
+/// Whose float32 arithmetic a resize follows.
+enum class BlendRule { onnx, tflite };
+constexpr auto names(BlendRule) { return name_list("onnx", "tflite"); }
+
+/// bilinear_float32, and a float network's bilinear
+struct RealBlends {
+  std::vector<int32_t> cells{};
+  std::vector<double> shares{};
+  BlendRule rule = BlendRule::onnx;
+  std::vector<double> input_scale{};  ///< of one value
+
+  Fields fields() {
+    return {{"blend_cells", &cells},
+            {"blend_shares", &shares, "The real weight of each cell that bilinear_float32 blends."},
+            {"blend_rule", Choice::of(rule), "Whose order of float operations it has."},
+            {"constants", &input_scale}};
+  }
+};
+
+/// argmax
+struct TieRule {
+  bool takes_last = false;
+
+  Fields fields() { return {{"takes_last", &takes_last, "Whether argmax gives the last of equal channels."}}; }
+};
+
+/// A float network's lookup: a function of a value and of its channel.
+using FloatCurve = std::function<float(float, int)>;
+
 /// lookup
 struct LookupTable {
   static constexpr int kMostBits = 16;
   IntegerArray entries;
+  std::vector<int32_t> rows{};  ///< empty, or the row of each element
 
   /// A row is indexed by an input's value read as unsigned, and covers at least a whole byte.
   static size_t row_length(const NumberFormat& input) { return size_t{1} << std::max(8, input.bits); }
 
-  Fields fields() { return {{"table", ArrayField{&entries}, "The output for each input value, in rows."}}; }
+  Fields fields() {
+    return {{"table", ArrayField{&entries}, "The output for each input value, in rows."},
+            {"table_rows", &rows, "The row that each element uses, if that is not its channel's.",
+             left_out_if(rows.empty())}};
+  }
 };
 
 /// mean_float32, softmax and softmax_float32
@@ -93,6 +180,26 @@ struct SoftmaxTables {
     return {{"input_multiplier", &to_table.multiplier, "Scales a 16-bit softmax's input to its table."},
             {"input_shift", &to_table.shift, "The shift that follows it."},
             {"table", ArrayField{&entries}}};
+  }
+};
+
+/// log_softmax
+struct LogSoftmaxTables {
+  static constexpr int kExponentialBits = 19;
+  static constexpr int kDepthBits = 26;
+
+  std::vector<int64_t> exponentials{};
+  std::vector<int64_t> depths{};
+  Factor to_output{};
+
+  /// Rounds the real function for an input of that format and scale.
+  static LogSoftmaxTables nearest(const NumberFormat& input, double input_scale, double output_scale);
+
+  Fields fields() {
+    return {{"exponentials", &exponentials, "Of a log_softmax, for each distance below the largest value."},
+            {"depths", &depths, "Those distances, with 26 fraction bits."},
+            {"output_multiplier", &to_output.multiplier, "Scales a log_softmax's result to its output."},
+            {"output_shift", &to_output.shift, "The shift that follows it."}};
   }
 };
 

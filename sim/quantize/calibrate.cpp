@@ -51,8 +51,8 @@ Distributions calibrate(const Network& network, const Samples& samples, const st
       }
     };
     run_float(network, samples.fitted(i, network), workspace->tensors, [&](int layer, const FloatTensor& output) {
-      const Head* head = may_saturate[layer] ? sole_box_head(network, layer) : nullptr;
-      head == nullptr ? record(layer, output) : record(layer, limit_to_decoded_range(*head, output));
+      const auto limited = may_saturate[layer] ? limited_to_decoded_range(network, layer, output) : std::nullopt;
+      record(layer, limited ? *limited : output);
     });
     for (int input = 0; input < network.input_count(); ++input) record(input, workspace->tensors[input]);
     progress.step();

@@ -1,33 +1,63 @@
 #include "goldvec/sim/quantize/head_values.hpp"
 
 namespace goldvec {
+namespace {
 
-const Head* sole_box_head(const Network& network, int layer) {
-  const auto head =
-      std::find_if(network.heads.begin(), network.heads.end(), [&](const Head& each) { return each.layer == layer; });
-  if (head == network.heads.end() || head->kind != HeadKind::boxes ||
-      network.layers[layer].activation != Activation::linear)
-    return nullptr;
-  const auto reads_it = [&](const FloatLayer& other) {
-    return std::count(other.inputs.begin(), other.inputs.end(), layer) > 0;
-  };
-  return std::any_of(network.layers.begin(), network.layers.end(), reads_it) ? nullptr : &*head;
+// e^8 is 3,000: past it a probability is 0 or 1 to three places, and a box is under a pixel or beyond any picture.
+constexpr float kFlat = 8;
+
+/// Channels that one softmax reads, or else a single one.
+struct Run {
+  int length;
+  bool is_softmax;
+};
+
+/// The run that starts at a field of a box.
+Run run_at(const Head& head, int before_classes, int field) {
+  if (field >= before_classes) return head.class_score == ClassScore::sigmoid ? Run{1, false} : Run{head.classes, true};
+  return head.box_rule == BoxRule::yolov8 ? Run{before_classes / 4, true} : Run{1, false};
 }
 
-FloatTensor limit_to_decoded_range(const Head& head, FloatTensor logits) {
-  // e^8 is 3,000: past it a probability is 0 or 1 to three places, and a box is under a pixel or beyond any picture.
-  constexpr float kFlat = 8;
-  const size_t fields = Head::kBoxFields + head.classes;
-  for (size_t first = 0; first < logits.size(); first += fields) {
-    const std::span<float> anchor = elements(logits).subspan(first, fields);
-    for (float& value : anchor.first(head.class_score == ClassScore::sigmoid ? fields : Head::kBoxFields))
-      value = std::clamp(value, -kFlat, kFlat);
-    if (head.class_score != ClassScore::softmax) continue;
-    const std::span<float> classes = anchor.subspan(Head::kBoxFields);
-    const float least = std::min(0.0F, *std::max_element(classes.begin(), classes.end()) - kFlat);
-    for (float& value : classes) value = std::max(value, least);
+}  // namespace
+
+std::optional<FloatTensor> limited_to_decoded_range(const Network& network, int layer, const FloatTensor& logits) {
+  const Head* head = network.head_on(layer);
+  const auto reads_it = [&](const FloatLayer& other) { return std::ranges::count(other.inputs, layer) > 0; };
+  if (head == nullptr || head->kind != HeadKind::boxes || head->is_decoded() || head->follows_sigmoid ||
+      network.layers[layer].activation != Activation::linear || std::ranges::any_of(network.layers, reads_it))
+    return std::nullopt;
+  int first_channel = 0;
+  for (const int part : head->layers()) {
+    if (part == layer) break;
+    first_channel += network.layers[part].shape.channels;
   }
-  return logits;
+  const int before_classes = head->fields_before_classes(network.grid_of(*head));
+  const int channels = network.layers[layer].shape.channels;
+  FloatTensor limited = logits;
+  for (size_t pixel = 0; pixel < limited.size(); pixel += channels) {
+    for (int c = 0; c < channels;) {
+      const int field = (first_channel + c) % (before_classes + head->classes);
+      const Run run = run_at(*head, before_classes, field);
+      const std::span<float> values = elements(limited).subspan(pixel + c, std::min(run.length, channels - c));
+      c += run.length;
+      if (!run.is_softmax) values[0] = std::clamp(values[0], -kFlat, kFlat);
+      if (!run.is_softmax || (field >= before_classes && head->class_score == ClassScore::identity)) continue;
+      const float least = std::min(0.0F, std::ranges::max(values) - kFlat);
+      for (float& value : values) value = std::max(value, least);
+    }
+  }
+  return limited;
+}
+
+std::vector<int> channels_of_one_kind(const Head& head, Shape grid) {
+  const int before_classes = head.fields_before_classes(grid);
+  std::vector<int> firsts;
+  for (int c = 0; c < grid.channels; ++c) {
+    const int field = c % (before_classes + head.classes);
+    const bool is_bin = head.box_rule == BoxRule::yolov8 && field < before_classes;
+    firsts.push_back(is_bin ? 0 : std::min(field, before_classes));
+  }
+  return firsts;
 }
 
 }  // namespace goldvec

@@ -4,11 +4,11 @@
 
 namespace goldvec {
 
-/// The head that turns this layer's logits into boxes, if nothing else reads them; else null.
-const Head* sole_box_head(const Network& network, int layer);
+/// A layer's logits, without what decoding would not tell apart. Absent unless a box head alone reads the layer.
+std::optional<FloatTensor> limited_to_decoded_range(const Network& network, int layer, const FloatTensor& logits);
 
-/// Limits each logit to where decoding can still tell it from its neighbours. Background cells reach -80 and beyond,
-/// and a range that covered those would leave steps too coarse for a box's size.
-FloatTensor limit_to_decoded_range(const Head& head, FloatTensor logits);
+/// For each channel of a box head's layers in turn, the first one that should share its scale. Calibration pictures
+/// show only some classes, and the others need room to score as high.
+std::vector<int> channels_of_one_kind(const Head& head, Shape grid);
 
 }  // namespace goldvec

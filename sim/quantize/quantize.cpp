@@ -6,6 +6,7 @@
 #include "goldvec/sim/quantize/outliers.hpp"
 #include "goldvec/sim/quantize/sensitivity.hpp"
 #include "goldvec/sim/quantize/summing_layers.hpp"
+#include "goldvec/sim/quantize/tables.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
 namespace goldvec {
@@ -95,6 +96,7 @@ Model quantize(const Network& network, const Samples& calibration, const Quantiz
       }
       scales.settle(i);
       layer.quantization = scales.of(i);
+      fill_tables(model.layers[layer.inputs[0]].quantization, layer);
       validate_arithmetic(model, layer);
     });
     if (frontier) frontier->end(i);

@@ -6,6 +6,7 @@
 
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/clipping.hpp"
+#include "goldvec/sim/quantize/head_values.hpp"
 #include "goldvec/sim/support/disjoint_sets.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 
@@ -18,7 +19,8 @@ struct Ties {
   DisjointSets scales{0};
   DisjointSets zero_points{0};
 
-  Ties(const Network& network, const Arithmetic& arithmetic) : first_channel{0}, zero_points(network.size()) {
+  Ties(const Network& network, const Arithmetic& arithmetic, std::span<const LayerWidths> widths)
+      : first_channel{0}, zero_points(network.size()) {
     for (const FloatLayer& layer : network.layers) first_channel.push_back(first_channel.back() + layer.shape.channels);
     scales = DisjointSets(first_channel.back());
     const std::vector<int> last_reader = network.last_readers();
@@ -26,30 +28,38 @@ struct Ties {
       const FloatLayer& layer = network.layers[i];
       // A hidden channel's scale is no more than a factor moved between two layers' weights, so any hardware allows it.
       const bool is_output = last_reader[i] == network.size();
-      const bool uniform =
-          is_output || layer.is(ops::avgpool) || (layer.is(ops::add) && arithmetic.multiplier_bits > 0);
-      if (network.is_input(i) || arithmetic.fix_points || needs_table(layer.activation) ||
-          (uniform && arithmetic.scales == Granularity::layer))
+      const bool has_fixed_steps =
+          layer.op->accumulates() && !layer.is(ops::conv) && (!layer.is(ops::add) || arithmetic.multiplier_bits > 0);
+      const bool uniform = (is_output || has_fixed_steps) && arithmetic.scales == Granularity::layer;
+      // A table of wide values is too long to have a row for each channel.
+      const bool has_one_table =
+          reads_whole_pixels(layer) || (layer.is(ops::lookup) && widths[layer.inputs[0]].output_bits > 8);
+      if (network.is_input(i) || arithmetic.fix_points || needs_table(layer.activation) || uniform || has_one_table)
         join_channels(i);
-      if (uniform && arithmetic.scales == Granularity::layer && !layer.is(ops::conv)) {
+      if (has_one_table || (uniform && !layer.is(ops::conv) && !layer.is(ops::lookup))) {
         for (const int source : layer.inputs) join_channels(source);
       }
-      const bool plain_add = is_plain_add(layer, arithmetic);
-      if (layer.op->accumulates() && !plain_add) continue;
-      for (const int source : layer.inputs) zero_points.join(i, source);
-      const std::vector<Shape> shapes = network.input_shapes(layer);
-      for (int c = 0; !network.is_input(i) && c < layer.shape.channels; ++c) {
-        if (plain_add) {
-          for (const int source : layer.inputs) scales.join(first_channel[i] + c, first_channel[source] + c);
-          continue;
-        }
-        const ChannelSource from = layer.op->channel_source(layer, shapes, c);
-        const int source = layer.inputs[from.input];
-        if (from.channel == ChannelSource::kEvery && c == 0) join_channels(source);
-        scales.join(first_channel[i] + c, first_channel[source] + std::max(from.channel, 0));
-      }
+      if (layer.is(ops::matmul)) join_channels(layer.inputs[0]);
+      if (layer.op->moves_values() || is_plain_add(layer, arithmetic)) join_to_inputs(network, i);
     }
     for (const Head& head : network.heads) join_classes(network, head);
+  }
+
+  /// For a layer that does not rescale.
+  void join_to_inputs(const Network& network, int index) {
+    const FloatLayer& layer = network.layers[index];
+    for (const int source : layer.inputs) zero_points.join(index, source);
+    const std::vector<Shape> shapes = network.input_shapes(layer);
+    bool mixes_channels = false;
+    for (int c = 0; c < layer.shape.channels; ++c) {
+      const ChannelSource from =
+          (layer.is(ops::add) ? same_channel_of_each : layer.op->channel_source)(layer, shapes, c);
+      mixes_channels = mixes_channels || from.channel == ChannelSource::kEvery;
+      const std::span<const int> all = layer.inputs;
+      for (const int source : from.input == ChannelSource::kEvery ? all : all.subspan(from.input, 1))
+        scales.join(first_channel[index] + c, first_channel[source] + std::max(from.channel, 0));
+    }
+    if (mixes_channels) join_channels(layer.inputs[0]);
   }
 
   /// Calibration pictures show only some classes, and the others need room to score as high.
@@ -60,9 +70,12 @@ struct Ties {
       if (layer.is(ops::avgpool)) join_channels(layer.inputs[0]);
       return;
     }
-    const int fields = Head::kBoxFields + head.classes;
-    for (int c = 0; c < layer.shape.channels; ++c)
-      scales.join(first_channel[head.layer] + c, first_channel[head.layer] + std::min(c % fields, Head::kBoxFields));
+    std::vector<int> channels;
+    for (const int part : head.layers()) {
+      for (int c = first_channel[part]; c < first_channel[part + 1]; ++c) channels.push_back(c);
+    }
+    const std::vector<int> kinds = channels_of_one_kind(head, network.grid_of(head));
+    for (size_t c = 0; c < kinds.size(); ++c) scales.join(channels[c], channels[kinds[c]]);
   }
 
   void join_channels(int layer) {
@@ -107,7 +120,7 @@ Quantization cover(std::span<const Range> ranges, const Arithmetic& arithmetic, 
 Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_seen, const Arithmetic& arithmetic,
                std::span<const LayerWidths> widths)
     : formats_(network.size()), shared_of_(network.size()) {
-  Ties ties(network, arithmetic);
+  Ties ties(network, arithmetic, widths);
   // For each family of tensors with one zero point, the range of each set of channels with one scale.
   std::map<int, std::map<int, Range>> families;
   std::vector<std::vector<Range>> wanted(network.size());
@@ -132,6 +145,11 @@ Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_
     formats_[first_layer] = family.format();
     auto scale = family.scales.begin();
     for (const auto& member : members) shared_[member.first].scale = *scale++;
+  }
+  for (int i = 0; i < network.size(); ++i) {
+    if (!network.layers[i].is(ops::argmax)) continue;
+    formats_[ties.zero_points.root(i)] = index_format(network.input_shapes(network.layers[i])[0].channels);
+    shared_[ties.scales.root(ties.first_channel[i])] = {1, true};
   }
   for (int i = 0; i < network.size(); ++i) {
     formats_[i] = formats_[ties.zero_points.root(i)];

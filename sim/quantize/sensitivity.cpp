@@ -12,6 +12,18 @@ double mean_squared_slope(const FloatLayer& layer, const Distribution& channel) 
   return mean;
 }
 
+/// For a layer without weights. Where channels mix, or differ in number, each input channel still gets a share.
+void pass_back(const FloatLayer& layer, ChannelSource from, int channel, double passed,
+               std::vector<std::vector<double>>& sensitivity) {
+  for (int i = 0; i < std::ssize(layer.inputs); ++i) {
+    if (from.input != i && from.input != ChannelSource::kEvery) continue;
+    std::vector<double>& inputs = sensitivity[layer.inputs[i]];
+    inputs[(from.channel == ChannelSource::kEvery ? channel : from.channel) % inputs.size()] += passed;
+    if (layer.op->moves_values()) continue;
+    for (size_t c = channel + layer.shape.channels; c < inputs.size(); c += layer.shape.channels) inputs[c] += passed;
+  }
+}
+
 }  // namespace
 
 std::vector<std::vector<double>> estimate_sensitivity(const Network& network, const Distributions& seen) {
@@ -32,12 +44,9 @@ std::vector<std::vector<double>> estimate_sensitivity(const Network& network, co
         for (int tap = 0; tap < layer.window.taps(); ++tap, weights += channels) {
           for (size_t k = 0; k < channels; ++k) inputs[k] += passed * weights[k] * weights[k];
         }
-      } else if (layer.op->accumulates()) {
-        for (const int source : layer.inputs) sensitivity[source][c] += passed;
       } else {
-        const ChannelSource from = layer.op->channel_source(layer, shapes, c);
-        std::vector<double>& inputs = sensitivity[layer.inputs[from.input]];
-        inputs[from.channel == ChannelSource::kEvery ? c % inputs.size() : from.channel] += passed;
+        const auto source_of = layer.op->moves_values() ? layer.op->channel_source : same_channel_of_each;
+        pass_back(layer, source_of(layer, shapes, c), c, passed, sensitivity);
       }
     }
   }

@@ -62,11 +62,37 @@ void quantize_add(const LayerQuantizer& quantizer, Layer& layer) {
   quantizer.fit_fixed_steps(steps);
 }
 
+/// The first tensor of a matrix product has one scale, and the second may be repeated over the channels.
+void quantize_product(const LayerQuantizer& quantizer, Layer& layer) {
+  const std::vector<double>& first = quantizer.input(0).scales;
+  const std::vector<double>& second = quantizer.input(1).scales;
+  std::vector<double> steps(layer.shape.channels);
+  for (size_t c = 0; c < steps.size(); ++c) steps[c] = first[c % first.size()] * second[c % second.size()];
+  quantizer.fit_fixed_steps(steps);
+}
+
+void quantize_bilinear(const LayerQuantizer& quantizer, Layer& layer) {
+  constexpr int kMostBits = 10;
+  const RealBlends real = layer.get<RealBlends>();
+  const int bits = std::min(to_fixed_point(real.shares, kMostBits + 1).shift, kMostBits);
+  Blends& blends = layer.edit<Blends>() = {real.cells};
+  // Each pair adds up to exactly 1, so that a flat picture stays flat.
+  for (size_t pair = 0; pair < real.shares.size(); pair += 2) {
+    const int32_t second = to_int32(std::ldexp(real.shares[pair + 1], bits), "weight");
+    blends.weights.insert(blends.weights.end(), {(1 << bits) - second, second});
+  }
+  std::vector<double> steps = quantizer.input(0).scales;
+  for (double& step : steps) step = std::ldexp(step, -2 * bits);
+  quantizer.fit_fixed_steps(steps);
+}
+
 }  // namespace
 
 void quantize_sums(const LayerQuantizer& quantizer, Layer& layer) {
   if (layer.is(ops::conv)) return quantize_convolution(quantizer, layer);
   if (layer.is(ops::avgpool)) return quantize_avgpool(quantizer, layer);
+  if (layer.is(ops::mul) || layer.is(ops::matmul)) return quantize_product(quantizer, layer);
+  if (layer.is(ops::bilinear)) return quantize_bilinear(quantizer, layer);
   require(layer.is(ops::add), "the quantizer does not know {}", layer.op->name);
   quantize_add(quantizer, layer);
 }

@@ -45,7 +45,7 @@ int64_t sum_at(const Layer& layer, Operands operands, Position at) {
   const int64_t start = accumulator.starts_at_bias ? layer.stage.first_bias(at.channel) : 0;
   int64_t sum = accumulator.held(start);
   for (const Term& term : ordered_terms(layer, shapes, at))
-    sum = accumulator.add(sum, term.weight * operands[term.input].centred(term.at));
+    sum = accumulator.add(sum, term.factor(operands) * operands[term.input].centred(term.at));
   return sum - start;
 }
 

@@ -84,7 +84,7 @@ TEST_CASE("Letterbox and stretch give Darknet's bits") {
   for (const auto& [from, to] : sizes) {
     Image picture = make_tensor<uint8_t>(from);
     for (uint8_t& value : elements(picture)) value = static_cast<uint8_t>(random.between(0, 255));
-    for (const Resize mode : all_values<Resize>()) {
+    for (const Resize mode : {Resize::letterbox, Resize::stretch}) {
       INFO(from.text() << " to " << to.text() << " by " << name_of(mode));
       const ::image theirs = darknet_fit(picture, to, mode);
       const FloatTensor ours = fit_image(picture, to, mode);

@@ -102,6 +102,7 @@ def reference_kernels(path):
         interpreter.invoke()
         return {name: interpreter.get_tensor(indices[name]) for name in names}
 
+    run.takes_floats = feed["dtype"] == np.float32
     return run
 
 

@@ -110,7 +110,10 @@ Manifest describe_model(const Model& model) {
   manifest["heads"] = Manifest::array();
   for (const Head& head : model.heads) {
     manifest["heads"].push_back(describe_fields(fields_of(head)));
-    manifest["heads"].back()["layer"] = model.layers[head.layer].name;
+    Manifest& entry = manifest["heads"].back();
+    entry["layer"] = model.layers[head.layer].name;
+    for (size_t i = 0; i < head.further_layers.size(); ++i)
+      entry["further_layers"][i] = model.layers[head.further_layers[i]].name;
   }
   return manifest;
 }

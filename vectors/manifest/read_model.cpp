@@ -65,7 +65,7 @@ class LayerReader {
     read_geometry();
     if (layer_.is(ops::conv)) read_weights();
     if (layer_.is(ops::input)) return append_as_input();
-    if (layer_.is(ops::shuffle)) reader_.read(layer_.op->parameters(layer_));
+    if (has_shaping_parameters()) reader_.read(layer_.op->parameters(layer_));
     place_node(model_, layer_);
     read_output_format();
     read_parameters();
@@ -78,6 +78,11 @@ class LayerReader {
  private:
   const Layer& first_input() const { return model_.layers[layer_.inputs[0]]; }
   size_t channels() const { return layer_.shape.channels; }
+  /// Such parameters are needed to find the output's shape.
+  bool has_shaping_parameters() const {
+    return layer_.op->parameters != nullptr &&
+           (layer_.op->moves_values() || layer_.is(ops::bilinear) || layer_.is(ops::bilinear_float32));
+  }
 
   void read_geometry() {
     if (const Manifest* inputs = reader_.take("inputs")) {
@@ -114,7 +119,8 @@ class LayerReader {
       const std::vector<Shape> shapes = model_.input_shapes(layer_);
       for (int c = 0; c < layer_.shape.channels; ++c) {
         const ChannelSource source = layer_.op->channel_source(layer_, shapes, c);
-        own.scales[c] = model_.layers[layer_.inputs[source.input]].quantization.scales[std::max(source.channel, 0)];
+        own.scales[c] =
+            model_.layers[layer_.inputs[std::max(source.input, 0)]].quantization.scales[std::max(source.channel, 0)];
       }
     }
     reader_.read(only(layer_.fields(), {"signed", "zero_point", "scales", "bits", "narrow", "source_tensor"}),
@@ -170,7 +176,7 @@ class LayerReader {
   }
 
   void read_parameters() {
-    if (layer_.op->parameters == nullptr || layer_.is(ops::shuffle)) return;
+    if (layer_.op->parameters == nullptr || has_shaping_parameters()) return;
     const size_t usual_length = layer_.is(ops::add) ? 2 * channels() : layer_.is(ops::conv) ? channels() : 0;
     if (layer_.is(ops::add)) layer_.edit<InputMultipliers>().values.assign(usual_length, 1);
     const Fields fields = without(layer_.op->parameters(layer_), {"weights", "weights_signed", "weights_bits"});
@@ -287,7 +293,10 @@ void read_ends(FieldReader& reader, const ListSources& sources, Model& model) {
     FieldReader own(entry, sources);
     Head head;
     head.layer = model.find_layer(own.take_or("layer", model.layers.back().name));
-    own.read(without(head.fields(), {"layer"}));
+    const Manifest* further = own.take("further_layers");
+    for (const Manifest& name : further != nullptr ? *further : none)
+      head.further_layers.push_back(model.find_layer(name.get<std::string>()));
+    own.read(without(head.fields(), {"layer", "further_layers"}));
     own.require_all_read();
     append_head(model, head);
   }

@@ -13,6 +13,7 @@ std::unique_ptr<PreparedLayer> make_direct_conv(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_byte_maxpool(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_byte_avgpool(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_byte_add(const LayerSource& source);
+std::unique_ptr<PreparedLayer> make_byte_matmul(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_byte_lookup(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_byte_mean(const LayerSource& source);
 /// These two return null for layers that they do not suit.

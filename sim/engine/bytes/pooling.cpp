@@ -107,13 +107,16 @@ class Mean final : public PreparedLayer {
                           int value) { return scale * static_cast<float>(value - zero_point); };
     sum_windows<float>(*this, input, term, [&](const float* sums, int cells, size_t at) {
       const auto count = static_cast<float>(constants[1] != 0 ? layer.window.taps() : cells);
-      const auto [scale, zero_point, lowest, highest] =
-          std::array{static_cast<float>(own.scales[0]), static_cast<float>(own.zero_point),
-                     static_cast<float>(own.lowest()), static_cast<float>(own.highest())};
+      const bool is_fused = constants.size() == 2;
+      const auto factor = static_cast<float>(is_fused ? 1 : constants[2]);
+      const auto late = static_cast<int>(is_fused ? 0 : own.zero_point);
+      const auto [scale, early, lowest, highest] =
+          std::array{static_cast<float>(own.scales[0]), static_cast<float>(own.zero_point - late),
+                     static_cast<float>(own.lowest() - late), static_cast<float>(own.highest() - late)};
       int8_t* out = output + at;
       for (int c = 0, channels = layer.shape.channels; c < channels; ++c) {
-        const float level = std::min(highest, std::max(lowest, sums[c] / count / scale + zero_point));
-        out[c] = static_cast<int8_t>(static_cast<int>(level + kRounder - kRounder));
+        const float level = std::min(highest, std::max(lowest, sums[c] / count * factor / scale + early));
+        out[c] = static_cast<int8_t>(static_cast<int>(level + kRounder - kRounder) + late);
       }
     });
   }

@@ -47,12 +47,15 @@ class PixelMap : public PreparedLayer {
 
   void run(std::span<const int8_t* const> inputs, const Destination& to) const final {
     const size_t channels = layer.shape.channels;
-    std::vector<int64_t> values(channels);
-    for (size_t first = 0; first < layer.shape.size(); first += channels) {
-      load_integers(inputs[0] + first * formats[0].storage().bytes, formats[0].storage(), values);
-      map(values);
-      store_integers(values, layer.storage(), to.bytes + first * layer.storage().bytes);
-    }
+    const int tasks = tasks_for(4 * static_cast<int64_t>(layer.shape.size()));
+    parallel_ranges(static_cast<int>(layer.shape.pixels()), tasks, [&](int first_pixel, int last_pixel) {
+      std::vector<int64_t> values(channels);
+      for (size_t first = first_pixel * channels; first < last_pixel * channels; first += channels) {
+        load_integers(inputs[0] + first * formats[0].storage().bytes, formats[0].storage(), values);
+        map(values);
+        store_integers(values, layer.storage(), to.bytes + first * layer.storage().bytes);
+      }
+    });
   }
 
  private:
@@ -84,8 +87,41 @@ class Softmax final : public PixelMap {
       const auto& tables = layer.get<SoftmaxTables>();
       return interpolated_softmax(pixel, tables.to_table, tables.entries);
     }
+    if (const auto* tables = layer.find<LogSoftmaxTables>())
+      return fixed_log_softmax(pixel, tables->exponentials, tables->depths, tables->to_output, layer.quantization);
     const auto softmax = layer.is(ops::softmax) ? fixed_softmax : float_softmax;
     softmax(pixel, layer.get<RealConstants>().values, layer.quantization);
+  }
+};
+
+class ArgMax final : public PreparedLayer {
+ public:
+  using PreparedLayer::PreparedLayer;
+
+  void run(std::span<const int8_t* const> inputs, const Destination& to) const override {
+    const int tasks = tasks_for(static_cast<int64_t>(shapes[0].size()));
+    parallel_ranges(static_cast<int>(layer.shape.pixels()), tasks, [&](int first, int last) {
+      const std::span places(Scratch::local().sums.reserve<int64_t>(last - first), last - first);
+      visit_storage(formats[0].storage(), [&]<class T>(T) {
+        find_largest(reinterpret_cast<const T*>(inputs[0]) + ptrdiff_t{first} * shapes[0].channels, places);
+      });
+      store_integers(places, layer.storage(), to.bytes + ptrdiff_t{first} * layer.storage().bytes);
+    });
+  }
+
+ private:
+  /// Finding the largest value first, and then its place, leaves no branch in the long loop.
+  template <class T>
+  void find_largest(const T* cells, std::span<int64_t> places) const {
+    const int channels = shapes[0].channels;
+    const bool takes_last = layer.get<TieRule>().takes_last;
+    for (int64_t& place : places) {
+      T largest = cells[0];
+      for (int c = 1; c < channels; ++c) largest = std::max(largest, cells[c]);
+      place = takes_last ? channels - 1 : 0;
+      while (cells[place] != largest) place += takes_last ? -1 : 1;
+      cells += channels;
+    }
   }
 };
 
@@ -116,10 +152,13 @@ std::unique_ptr<PreparedLayer> make_wide_maxpool(const LayerSource& source) {
 }
 
 std::unique_ptr<PreparedLayer> make_wide_lookup(const LayerSource& source) {
-  return source.formats.size() == 1 ? std::make_unique<WideLookup>(source) : nullptr;
+  const bool goes_by_channel = source.formats.size() == 1 && source.layer.get<LookupTable>().rows.empty();
+  return goes_by_channel ? std::make_unique<WideLookup>(source) : nullptr;
 }
 
 std::unique_ptr<PreparedLayer> make_softmax(const LayerSource& source) { return std::make_unique<Softmax>(source); }
+
+std::unique_ptr<PreparedLayer> make_argmax(const LayerSource& source) { return std::make_unique<ArgMax>(source); }
 
 std::unique_ptr<PreparedLayer> make_from_definition(const LayerSource& source) {
   return std::make_unique<FromDefinition>(source);

@@ -12,6 +12,7 @@ std::unique_ptr<PreparedLayer> make_product_sums(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_wide_maxpool(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_wide_lookup(const LayerSource& source);
 std::unique_ptr<PreparedLayer> make_softmax(const LayerSource& source);
+std::unique_ptr<PreparedLayer> make_argmax(const LayerSource& source);
 /// For an operator that has nothing tuned: its own definition, element by element.
 std::unique_ptr<PreparedLayer> make_from_definition(const LayerSource& source);
 

@@ -17,6 +17,10 @@ class Builder {
     static const std::map<std::string_view, void (Builder::*)(Section&)> readers{
         {"convolutional", &Builder::convolution},
         {"conv", &Builder::convolution},
+        {"connected", &Builder::connected},
+        {"conn", &Builder::connected},
+        {"scale_channels", &Builder::multiply},
+        {"sam", &Builder::multiply},
         {"maxpool", &Builder::maxpool},
         {"max", &Builder::maxpool},
         {"avgpool", &Builder::avgpool},
@@ -53,12 +57,18 @@ class Builder {
   int previous() const { return layer_of_number_.empty() ? 0 : resolve(-1); }
   Shape previous_shape() const { return result_.network.layers[previous()].shape; }
 
-  void push(const Operator& op, FloatLayer layer, std::string_view label = {}, bool batch_normalized = false) {
+  /// Adds a layer with the number of the current section, and returns its index.
+  int append(const Operator& op, FloatLayer layer, std::string_view label = {}, bool batch_normalized = false) {
     layer.op = &op;
     layer.name = fmt::format("{:0{}}_{}", layer_of_number_.size(), digits_, label.empty() ? op.name : label);
     if (layer.inputs.empty()) layer.inputs = {previous()};
-    layer_of_number_.push_back(append_layer(result_.network, std::move(layer)));
     result_.batch_normalized.push_back(batch_normalized);
+    return append_layer(result_.network, std::move(layer));
+  }
+
+  /// Adds the layer that gives the current section's output.
+  void push(const Operator& op, FloatLayer layer, std::string_view label = {}, bool batch_normalized = false) {
+    layer_of_number_.push_back(append(op, std::move(layer), label, batch_normalized));
   }
 
   void push(Head head) {
@@ -84,6 +94,14 @@ class Builder {
     const int padding = section.number("pad", 0) != 0 ? size / 2 : stated_padding;
     layer.window = window(section, {size, section.number("stride", 1), padding, padding});
     push(ops::conv, layer, {}, section.number("batch_normalize", 0) != 0);
+  }
+
+  void connected(Section& section) {
+    FloatLayer layer;
+    layer.shape.channels = section.number("output", 1);
+    layer.activation = section.read("activation", Activation::logistic, parse_name<Activation>);
+    layer.window = {{.size = previous_shape().height}, {.size = previous_shape().width}};
+    push(ops::conv, layer, kConnected, section.number("batch_normalize", 0) != 0);
   }
 
   void maxpool(Section& section) {
@@ -121,13 +139,53 @@ class Builder {
   void reorg(Section& section) { strided(ops::reorg, section.number("stride", 1)); }
   void upsample(Section& section) { strided(ops::upsample, section.number("stride", 2)); }
 
-  void shortcut(Section& section) {
+  int named_source(Section& section) const {
     const std::vector<int> from = section.list<int>("from");
     require(from.size() == 1, "from= must name exactly one layer");
+    return resolve(from[0]);
+  }
+
+  /// As the original Darknet adds a tensor of another shape: every so many cells of it, and the channels that both
+  /// have.
+  int fitted_to_previous(int source) {
+    const Shape from = result_.network.layers[source].shape;
+    const Shape to = previous_shape();
+    const int stride = from.width / to.width;
+    require(stride > 0 && stride == from.height / to.height, "a shortcut from {} cannot be added to {}", from.text(),
+            to.text());
+    const Shape kept{to.height, to.width, std::min(from.channels, to.channels)};
     FloatLayer layer;
-    layer.inputs = {previous(), resolve(from[0])};
+    if (kept != from) {
+      layer.inputs = {source};
+      layer.shape = kept;
+      layer.parameters = Strides{0,
+                                 {kept.height, kept.width, kept.channels},
+                                 {stride * from.width * from.channels, stride * from.channels, 1}};
+      source = append(ops::strided, layer, "slice");
+    }
+    if (kept == to) return source;
+    layer.inputs = {source};
+    layer.parameters = ChannelPadding{0, to.channels - kept.channels};
+    return append(ops::pad, layer);
+  }
+
+  void shortcut(Section& section) {
+    FloatLayer layer;
+    layer.inputs = {previous(), fitted_to_previous(named_source(section))};
     layer.activation = section.read("activation", Activation::linear, parse_name<Activation>);
     push(ops::add, layer);
+  }
+
+  /// The layer before holds a factor for each channel, each pixel or each element.
+  void multiply(Section& section) {
+    FloatLayer layer;
+    layer.inputs = {named_source(section), previous()};
+    const Shape factors = previous_shape();
+    const bool goes_by_pixel = section.number("scale_wh", 0) != 0;
+    require(section.type() == "sam" || (goes_by_pixel ? factors.channels == 1 : factors.pixels() == 1),
+            "the layer before must have one {}, but is {}", goes_by_pixel ? "channel" : "pixel", factors.text());
+    layer.activation = section.read("activation", Activation::linear, parse_name<Activation>);
+    push(ops::mul, layer);
   }
 
   void softmax(Section&) {
@@ -165,6 +223,8 @@ class Builder {
   void yolo(Section& section) {
     Head head = box_head(section, section.list<int>("mask"), 1, 1);
     head.class_score = ClassScore::sigmoid;
+    head.follows_sigmoid = section.number("new_coords", 0) != 0;
+    if (head.follows_sigmoid) head.box_rule = BoxRule::yolov5;
     head.centre_scale = to_head_units(section.number("scale_x_y", 1.0));
     const std::array exponents{0.0, 0.6, section.number("beta_nms", 0.6)};
     const size_t kind = section.read("nms_kind", size_t{0}, [](std::string_view text) {

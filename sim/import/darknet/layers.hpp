@@ -6,6 +6,9 @@
 
 namespace goldvec::darknet {
 
+/// Ends the name of a convolution that stands for a [connected] section.
+inline constexpr std::string_view kConnected = "connected";
+
 /// A network without its weights, and what is needed to read them.
 struct Blueprint {
   Network network;

@@ -22,7 +22,13 @@ void read_convolution(std::istream& file, bool batch_normalized, BatchNorm batch
   const auto [filters, height, width, channels] = layer.weights.shape();
   const size_t taps = height * width;
   layer.bias = read_values<float>(file, filters);
+  // A connected layer has its batch norm after its weights.
+  const auto weight_bytes = static_cast<std::streamoff>(layer.weights.size() * sizeof(float));
+  const std::streampos start = file.tellg();
+  const bool norm_comes_last = layer.name.ends_with(kConnected);
+  if (norm_comes_last) file.seekg(start + weight_bytes);
   const std::vector<float> norm = read_values<float>(file, batch_normalized ? 3 * filters : 0);
+  if (norm_comes_last) file.seekg(start);
   for (size_t filter = 0; filter < filters; ++filter) {
     double gain = 1;
     if (batch_normalized) {
@@ -41,6 +47,7 @@ void read_convolution(std::istream& file, bool batch_normalized, BatchNorm batch
     }
     require(finite, "filter {} holds a NaN or an infinity", filter);
   }
+  file.seekg(start + weight_bytes + static_cast<std::streamoff>(norm.size() * sizeof(float)));
 }
 
 }  // namespace

@@ -64,7 +64,14 @@ using Handler = Item (*)(const Call&);
 using Handlers = std::map<std::string_view, Handler>;
 
 const Handlers& layer_handlers();
+const Handlers& element_handlers();
+const Handlers& constant_handlers();
 const Handlers& shape_handlers();
 const Handlers& quantization_handlers();
+
+/// Of an operator in the standard domain. Null if there is none.
+Handler find_handler(std::string_view op);
+
+Item resize_node(const Call& call);
 
 }  // namespace goldvec::importing

@@ -59,8 +59,7 @@ struct Parameters {
 };
 
 Item quantized_at(const Call& call, const Item& item, size_t scale_input, int64_t axis = 1) {
-  const Parameters given(call, std::visit([](const auto& tensor) { return tensor.dims; }, item), scale_input,
-                         scale_input + 1, axis);
+  const Parameters given(call, dims_of(item), scale_input, scale_input + 1, axis);
   const int64_t stated = call.integer("output_dtype", 0);
   const FileFormat format = stated != 0 ? file_format_of(stated) : given.zero_point.format;
   require(format.has_value(), "only integers can be quantized to");
@@ -83,7 +82,7 @@ Item dequantized_at(const Call& call, size_t input, int64_t axis = 1) {
 }
 
 Item in_float(const Call& call, std::string_view op, std::vector<std::optional<Item>> inputs) {
-  return (layer_handlers().contains(op) ? layer_handlers() : shape_handlers()).at(op)(call.with(std::move(inputs)));
+  return find_handler(op)(call.with(std::move(inputs)));
 }
 
 std::optional<Item> optional_item(const Call& call, size_t index) {

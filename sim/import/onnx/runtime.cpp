@@ -28,11 +28,19 @@ class OnnxRuntime final : public Runtime {
  public:
   std::string_view name() const override { return "onnx"; }
   double gain(float input_scale, float weight_scale, bool) const override { return input_scale * weight_scale; }
-  bool rounds_biases() const override { return true; }
+
+  /// It has them only for bytes of one signedness, and takes anything else through float32.
+  bool has_kernel_for(const Sums& sums, const Grid& output) const override {
+    const bool is_signed = sums.input.format.is_signed;
+    const bool has_its_types =
+        sums.has_bytes_alone(output) && is_signed == output.format.is_signed && (!is_signed || sums.has_signed_factors);
+    return has_its_types && !sums.is_in_floats && sums.form != Sums::Form::altered && sums.slope == 1 &&
+           fuses_limits(sums.low, sums.high, output);
+  }
+
+  bool fuses_limits(float low, float high, const Grid& output) const override { return output.lies_within(low, high); }
 
   StandardStage stage(const Sums& sums, const Grid& output) const override {
-    // It has integer kernels only for bytes, and takes anything else through float32. That is computed exactly here.
-    if (!sums.has_bytes_alone(output)) return Runtime::stage(sums, output);
     std::vector<double> ratios = sums.ratios(output);
     for (size_t c = 0; c < ratios.size(); ++c) {
       ratios[c] = sums.form == Sums::Form::average
@@ -43,7 +51,14 @@ class OnnxRuntime final : public Runtime {
   }
 
   std::optional<Layer> average(const Sums& sums, const Grid& output) const override {
-    return sums.average == Average::over_picture ? std::nullopt : Runtime::average(sums, output);
+    return sums.average == Average::over_picture && !sums.is_in_floats ? std::nullopt : Runtime::average(sums, output);
+  }
+
+  void softmax(const Grid& input, Softmax form, const Grid& output, Layer& layer) const override {
+    Runtime::softmax(input, form, output, layer);
+    // The integer kernel counts whole steps.
+    if (layer.is(ops::softmax_float32) && input.format.is_signed == output.format.is_signed && output.format.bits == 8)
+      layer.edit<RealConstants>().values.back() = std::floor(1 / output.scale());
   }
 
   Kernel kernel(const Operation& operation, const Grid& first, const Grid& second, const Grid& output) const override {

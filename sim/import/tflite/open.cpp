@@ -1,7 +1,15 @@
 #include "goldvec/sim/import/tflite/operators.hpp"
+#include "goldvec/sim/support/zip_file.hpp"
 
 namespace goldvec::importing {
 namespace {
+
+const TfliteOperator* find_operator_named(std::string_view name) {
+  for (const auto table : {tflite_layer_operators, tflite_shape_operators}) {
+    if (const auto found = table().find(name); found != table().end()) return &found->second;
+  }
+  return nullptr;
+}
 
 /// A tensor's entry in the file.
 struct TfliteTensor {
@@ -32,7 +40,12 @@ struct TfliteTensor {
                                                                                 dims().size());
   }
 
-  bool is_quantized() const { return format().has_value() && !table.table(4).bytes(2, sizeof(float)).empty(); }
+  bool is_quantized() const { return !table.table(4).bytes(2, sizeof(float)).empty() && format().has_value(); }
+  /// Whether a side past the batch is left to be worked out at run time.
+  bool has_open_sides() const {
+    const std::vector<int32_t> signature = table.list<int32_t>(7);
+    return signature.size() > 1 && std::count(signature.begin() + 1, signature.end(), -1) > 0;
+  }
   Constant scales() const { return parameter<float>(2); }
   Constant zero_points() const { return parameter<int64_t>(3); }
   Grid grid() const {
@@ -44,8 +57,8 @@ struct TfliteTensor {
 
 class TfliteGraph final : public ForeignGraph {
  public:
-  TfliteGraph(const fs::path& path, const std::vector<std::string>& outputs)
-      : file_(read_file(path, INT32_MAX - 1)), outputs_(outputs) {
+  TfliteGraph(const fs::path& path, const std::vector<std::string>& stops)
+      : path_(path), file_(read_file(path, INT32_MAX - 1)) {
     require(file_.size() > 8 && file_.substr(4, 4) == "TFL3", "not a TFLite file");
     const FlatTable model = FlatTable::root(file_);
     const std::vector<FlatTable> graphs = model.tables(2);
@@ -64,14 +77,18 @@ class TfliteGraph final : public ForeignGraph {
       ForeignInput& input = inputs.emplace_back(ForeignInput{name, tensor.dims()});
       if (input.dims.size() > 1) batch_ = std::exchange(input.dims[0], 1);
       if (tensor.is_quantized()) input.format = tensor.format();
+      input.takes_pixels = !input.format && tensor.format() == NumberFormat{8, false};
     }
     order = AxisOrder::hwc;
-    if (outputs.empty()) outputs_ = names_of(graphs[0], 2);
+    outputs = stops.empty() ? names_of(graphs[0], 2) : stops;
     list_steps(model.tables(1), graphs[0].tables(3));
-    is_quantized = std::any_of(steps_.begin(), steps_.end(), [&](const Step& step) {
-      return step.is_known && !step.outputs[0].empty() && tensors_.at(step.outputs[0]).is_quantized();
+    is_quantized = std::any_of(steps.begin(), steps.end(), [&](const Step& step) {
+      const auto is_quantized_tensor = [&](const std::string& name) {
+        return !name.empty() && tensors_.at(name).is_quantized();
+      };
+      return std::ranges::any_of(step.outputs, is_quantized_tensor);
     });
-    for (const ForeignInput& input : inputs) require(is_quantized || !input.format, "only its input is quantized");
+    for (const ForeignInput& input : inputs) is_quantized = is_quantized || input.format;
   }
 
   std::unique_ptr<Runtime> runtime(std::optional<Arithmetic>& arithmetic) const override {
@@ -90,22 +107,48 @@ class TfliteGraph final : public ForeignGraph {
         input = importer.dequantize(input, tensor.grid(), tensor.scales());
     }
     run_steps(
-        importer, steps_, given, outputs_, [&](const std::string& name) { return stored(name); },
-        [&](const Step& step, const Arguments& arguments) -> Item {
-          require(!step.outputs[0].empty(), "it has no output");
-          const TfliteTensor& output = tensors_.at(step.outputs[0]);
-          Dims dims = output.dims();
-          if (dims.size() > 1 && dims[0] == batch_ && !arguments.is_constant(0)) dims[0] = 1;
-          const auto& [op, options] = operators_[step.index];
-          if (output.is_quantized() && keeps_grid(*op)) require_one_grid(step);
-          Item result = compute(*op, {arguments, options, dims, importer});
-          const auto* value = std::get_if<Value>(&result);
-          if (value == nullptr || !output.is_quantized()) return result;
-          return importer.quantize(*value, output.grid(), output.scales(), false);
-        });
+        importer, *this, given, [&](const std::string& name) { return stored(name); },
+        [&](const Step& step, const Arguments& arguments) { return compute(importer, step, arguments); });
+  }
+
+  /// Exporters append it to the file as a zip archive.
+  std::string description() const override {
+    constexpr uint64_t kLongest = 1 << 22;
+    std::string text;
+    try {
+      ZipFile zip(path_, "TFLite");
+      zip.for_each_member([&](const std::string& member) {
+        if (member.find("meta") != std::string::npos && text.empty()) text = zip.read(kLongest);
+      });
+    } catch (const InputError&) {
+      return "";
+    }
+    return text;
   }
 
  private:
+  Item compute(Importer& importer, const Step& step, const Arguments& arguments) const {
+    using enum TfliteOperator::Scales;
+    const TfliteTensor& output = tensors_.at(step.outputs[arguments.output]);
+    Dims dims = output.dims();
+    if (dims.size() > 1 && dims[0] == batch_ && !arguments.is_constant(0)) dims[0] = 1;
+    const TfliteOperator& op = *find_operator_named(step.kind);
+    require(arguments.output == 0 || step.kind.starts_with("SPLIT") || step.kind == "UNPACK",
+            "only its first output can be used");
+    require(!output.is_quantized() || op.scales != unsupported, "it is supported only in float");
+    if (output.is_quantized() && op.scales == ignored) require_one_grid(step, output);
+    const FlatTable& options = options_[step.index];
+    Item result = op.compute({arguments, options, dims, output.format(), batch_, importer});
+    const int fused = op.activation_field < 0 ? 0 : options.get<uint8_t>(op.activation_field);
+    if (fused != 0) result = compute_each(importer, tflite_limits(fused), result);
+    const auto* value = std::get_if<Value>(&result);
+    if (value == nullptr) return result;
+    if (output.is_quantized()) return importer.quantize(*value, output.grid(), output.scales(), false);
+    // A view shares its signal with the tensor that it was made from, which may have other readers.
+    if (step.kind != "DEQUANTIZE" && tflite_layer_operators().contains(step.kind)) importer.mark_as_float(*value);
+    return result;
+  }
+
   std::vector<std::string> names_of(const FlatTable& table, int field) const {
     std::vector<std::string> result;
     require(table.bytes(field, 4).size() <= 4 * 256, "an operator has over 256 tensors");
@@ -122,27 +165,26 @@ class TfliteGraph final : public ForeignGraph {
       require(table.get<uint32_t>(0) < codes.size(), "an operator has no code");
       const FlatTable& entry = codes[table.get<uint32_t>(0)];
       const int code = std::max<int>(entry.get<uint8_t>(0), entry.get<int32_t>(3));
-      const TfliteOperator* op = find_tflite_operator(code);
       const std::string_view custom = entry.bytes(1);
-      Step step{op != nullptr    ? std::string(op->name)
-                : custom.empty() ? fmt::format("operator {}", code)
-                                 : printable(custom),
-                "",
-                names_of(table, 1),
-                names_of(table, 2),
-                steps_.size(),
-                op != nullptr && op->compute != nullptr};
+      Step step{custom.empty() ? tflite_operator_name(code) : "custom operator " + std::string(custom), "",
+                names_of(table, 1), names_of(table, 2), steps.size()};
+      if (find_operator_named(step.kind) == nullptr) step.refusal = refusal_of(step.kind);
       step.name = step.outputs.empty() ? "" : step.outputs[0];
-      // The file states each shape, so what computes one at run time is not needed.
-      if (step.kind == "RESHAPE") step.inputs.resize(1);
-      steps_.push_back(std::move(step));
-      operators_.emplace_back(op, table.table(4));
+      if (step.kind == "RESHAPE" && states_its_shape(step)) step.inputs.resize(1);
+      steps.push_back(std::move(step));
+      options_.push_back(table.table(4));
     }
-    steps_ = steps_towards(outputs_, std::move(steps_));
+    steps = steps_towards(outputs, std::move(steps));
   }
 
-  void require_one_grid(const Step& step) const {
-    const TfliteTensor& output = tensors_.at(step.outputs[0]);
+  /// If so, what computes the shape at run time is not needed.
+  bool states_its_shape(const Step& step) const {
+    if (step.inputs.size() < 2 || step.inputs[0].empty() || step.name.empty()) return true;
+    const TfliteTensor& output = tensors_.at(step.name);
+    return !output.has_open_sides() && count_of(output.dims()) == count_of(tensors_.at(step.inputs[0]).dims());
+  }
+
+  void require_one_grid(const Step& step, const TfliteTensor& output) const {
     for (const std::string& name : step.inputs) {
       if (name.empty() || !tensors_.at(name).is_quantized()) continue;
       const TfliteTensor& input = tensors_.at(name);
@@ -172,13 +214,12 @@ class TfliteGraph final : public ForeignGraph {
                : result;
   }
 
+  fs::path path_;
   std::string file_;
   std::vector<FlatTable> buffers_;
   std::vector<std::string> names_;
   std::map<std::string, TfliteTensor> tensors_;
-  std::vector<std::pair<const TfliteOperator*, FlatTable>> operators_;
-  std::vector<Step> steps_;
-  std::vector<std::string> outputs_;
+  std::vector<FlatTable> options_;  ///< of each operator
   int64_t batch_ = 1;
 };
 

@@ -48,6 +48,15 @@ Kernel tflite_add(int sign, const Grid& first, const Grid& second, const Grid& o
   };
 }
 
+Kernel tflite_prelu(const Grid& input, const Grid& slope, const Grid& output, Product product) {
+  const Rescaler positive(input.scale() / output.scale(), product);
+  const Rescaler negative(input.scale() * slope.scale() / output.scale(), product);
+  return [=](int64_t a, int64_t b) {
+    const int64_t value = a - input.format.zero_point;
+    return (value >= 0 ? positive(value) : negative(value * (b - slope.format.zero_point))) + output.format.zero_point;
+  };
+}
+
 /// A sum of 64 bits takes a multiplier that is rounded to 16, and rounds once.
 StandardStage stage_for_long_sums(std::span<const double> ratios) {
   StandardStage stage = stage_for(ratios, find_row(kArithmetics, "tflite_single"));
@@ -121,8 +130,11 @@ class TfliteRuntime final : public Runtime {
     return is_dense && forced_ ? input_scale * weight_scale : double{input_scale} * weight_scale;
   }
 
+  bool has_kernel_for(const Sums& sums, const Grid&) const override { return !sums.is_in_floats; }
+
   StandardStage stage(const Sums& sums, const Grid& output) const override {
-    const bool has_long_sums = sums.layer.is(ops::conv) && !sums.input.format.fits_a_byte() && !sums.has_short_bias;
+    const bool has_long_sums = (sums.layer.is(ops::conv) || sums.layer.is(ops::matmul)) &&
+                               !sums.input.format.fits_a_byte() && !sums.has_short_bias;
     if (has_long_sums) return stage_for_long_sums(sums.ratios(output));
     if (sums.form == Sums::Form::dense && !forced_) return stage_like_doubles(sums.ratios(output));
     if (sums.form != Sums::Form::average) return stage_for(sums.ratios(output), find_row(kArithmetics, name()));
@@ -142,6 +154,9 @@ class TfliteRuntime final : public Runtime {
   }
 
   std::optional<Layer> average(const Sums& sums, const Grid&) const override {
+    require(!sums.is_in_floats || sums.average != Average::over_cells,
+            "a float pool between quantizers must count its padding as cells");
+    if (sums.is_in_floats) return std::nullopt;
     if (sums.average == Average::over_picture) return std::nullopt;
     Layer layer = sums.layer;
     layer.op = &ops::mean;
@@ -157,10 +172,14 @@ class TfliteRuntime final : public Runtime {
         return rescale((a - first.format.zero_point) * (b - second.format.zero_point)) + output.format.zero_point;
       };
     }
-    if (needs_table(operation.activation) && !first.format.fits_a_byte())
-      return int16_curve(operation.activation, first, output);
+    if (operation.kind == leak) return tflite_prelu(first, second, output, product_);
+    // These two compare the stored integers, whatever their scales.
+    if (operation.kind == maximum) return [](int64_t a, int64_t b) { return std::max(a, b); };
+    if (operation.kind == minimum) return [](int64_t a, int64_t b) { return std::min(a, b); };
+    require(!operation.has_operand(), "it is supported only in float");
+    if (operation.is_curve() && !first.format.fits_a_byte()) return int16_curve(operation.activation, first, output);
     if (operation.activation == Activation::hard_swish) return tflite_hard_swish(first, output);
-    if (needs_table(operation.activation)) {
+    if (operation.is_curve()) {
       return [=](int64_t a, int64_t) {
         return round_real(operation(first.real(a, 0), 0.0F) * (1 / output.scale()), Rounding::half_away) +
                output.format.zero_point;
@@ -198,24 +217,37 @@ class TfliteRuntime final : public Runtime {
     layer.parameters = rule;
   }
 
-  void softmax(const Grid& input, float sharpness, const Grid& output, Layer& layer) const override {
+  void softmax(const Grid& input, Softmax form, const Grid& output, Layer& layer) const override {
+    const float sharpness = form.sharpness;
+    require(!form.takes_logarithm || (input.format.fits_a_byte() && output.scale() == 1.0F / 16 &&
+                                      output.format.zero_point == output.highest()),
+            "it takes bytes, and its output must count 16ths below its highest value");
     require(input.format.bits == output.format.bits, "its input and its output must have one width");
     if (!input.format.fits_a_byte()) {
       layer.op = &ops::softmax_int16;
       layer.parameters = int16_softmax(input, sharpness, output);
       return;
     }
-    require(std::abs(output.scale() * 256 - 1) < 1e-3 && output.format.zero_point == output.lowest(),
+    require(form.takes_logarithm ||
+                (std::abs(output.scale() * 256 - 1) < 1e-3 && output.format.zero_point == output.lowest()),
             "its output must count 256ths");
     // Differences have 26 fraction bits, and those that could leave the other 5 count as nothing.
     const double factor = std::min(std::ldexp(double{sharpness} * input.scale(), 26), 0x1p30 - 1);
     require(factor > 1, "its input's scale is too fine");
     const int lift = kGemmlowpBits - normalized_multiplier(factor, kGemmlowpBits).second;
     const Rescaler rescale(factor, product_);
-    layer.op = &ops::softmax;
-    for (int below = 0; below < 256; ++below)
-      layer.edit<RealConstants>().values.push_back(
-          below <= (31 << 26) >> lift ? static_cast<double>(fixed_exponential(rescale(-below))) : 0);
+    RealConstants exponentials;
+    LogSoftmaxTables tables{.to_output = {1, LogSoftmaxTables::kDepthBits - 4}};
+    for (int below = 0; below < 256; ++below) {
+      const bool counts = below <= (31 << 26) >> lift;
+      const int64_t exponential = counts ? fixed_exponential(rescale(-below)) : 0;
+      exponentials.values.push_back(static_cast<double>(exponential));
+      tables.exponentials.push_back(
+          rounding_shift(exponential, 31 - LogSoftmaxTables::kExponentialBits, Rounding::half_away));
+      tables.depths.push_back(counts ? -rescale(-below) : INT32_MAX);
+    }
+    layer.op = form.takes_logarithm ? &ops::log_softmax : &ops::softmax;
+    layer.parameters = form.takes_logarithm ? std::any(tables) : std::any(exponentials);
   }
 
  private:
