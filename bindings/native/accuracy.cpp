@@ -42,8 +42,8 @@ void define_with_recipe(py::module_& module, const char* name, Function function
                                std::string_view product_rounding, const Named& rounding, const Named& overflow,
                                const Named& bias, const Named& activation, std::optional<double> leaky_slope,
                                std::optional<int> multiplier_bits, const Named& scales, const Named& shifts,
-                               const Named& ranges) {
-    QuantizeOptions options{find_row(kArithmetics, base), parse_name<Method>(method)};
+                               const Named& ranges, std::string_view tables) {
+    QuantizeOptions options{find_row(kArithmetics, base), parse_name<Method>(method), parse_name<Granularity>(tables)};
     Arithmetic& arithmetic = options.arithmetic;
     if (rounding) arithmetic.rounding = parse_rounding(*rounding);
     choose_if_given<Overflow>(overflow, arithmetic.overflow);
@@ -71,7 +71,7 @@ void define_with_recipe(py::module_& module, const char* name, Function function
              unset("accumulator_bits"), unset("product_shift"), "accumulator_overflow"_a = "wrap",
              "accumulator_order"_a = "hwc", "product_rounding"_a = "floor", unset("rounding"), unset("overflow"),
              unset("bias"), unset("activation"), unset("leaky_slope"), unset("multiplier_bits"), unset("scales"),
-             unset("shifts"), unset("ranges"), doc);
+             unset("shifts"), unset("ranges"), "tables"_a = "channel", doc);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace goldvec {
 
 Rendering evaluate(const Model& model, const Network* real, const fs::path& path, const EvaluateOptions& options) {
-  if (real != nullptr) require_same_layers(*real, model);
+  if (real != nullptr) matched_to(*real, model);
   require(real == nullptr || real->resize == model.resize,
           "the model fits pictures by {}, so the float network must too", name_of(model.resize));
   require(options.detections.empty() || options.shard.count == 1,

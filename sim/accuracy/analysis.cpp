@@ -6,6 +6,7 @@
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/head_values.hpp"
 #include "goldvec/sim/quantize/quantize.hpp"
+#include "goldvec/sim/quantize/split_tables.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
 
@@ -82,16 +83,18 @@ void add_effect(const Network& network, int changed, FloatTensor output, const s
 
 }  // namespace
 
-void require_same_layers(const Network& network, const Model& model) {
+Network matched_to(const Network& given, const Model& model) {
+  Network network = split_like(given, model);
   const auto same = [](const Node& a, const Node& b) {
     return a.op == b.op && a.inputs == b.inputs && a.shape == b.shape && a.window == b.window;
   };
   require(std::equal(network.layers.begin(), network.layers.end(), model.layers.begin(), model.layers.end(), same),
           "the float network {} has other layers than the model {}", network.name, model.name);
+  return network;
 }
 
-std::vector<LayerAnalysis> analyze(const Network& network, const Model& model, const Samples& samples) {
-  require_same_layers(network, model);
+std::vector<LayerAnalysis> analyze(const Network& given, const Model& model, const Samples& samples) {
+  const Network network = matched_to(given, model);
   require(samples.size() > 0, "there is no input to analyze");
   const Engine engine(model);
   std::vector<Tally> tallies(model.size() - model.input_count());

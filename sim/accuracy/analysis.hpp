@@ -15,8 +15,8 @@ struct LayerAnalysis {
   std::array<int64_t, 256> histogram;  ///< of its values, or of their top 8 bits, from the lowest up
 };
 
-/// Rejects a float network that `model` was not made from, as far as their shapes tell.
-void require_same_layers(const Network& network, const Model& model);
+/// `network` with a layer for each of `model`. Rejects one that `model` was not made from, as far as shapes tell.
+Network matched_to(const Network& network, const Model& model);
 
 std::vector<LayerAnalysis> analyze(const Network& network, const Model& model, const Samples& samples);
 

@@ -38,4 +38,7 @@ double activate(Activation activation, double leaky_slope, double x);
 /// The ends past which a table's function is flat, so that saturating its index costs nothing.
 std::pair<double, double> varying_part(Activation activation);
 
+/// No function that goes on rising lies further than this below a positive x.
+inline constexpr double kMostBelowIdentity = 0.375;
+
 }  // namespace goldvec

@@ -42,6 +42,14 @@ struct NetworkInfo {
         std::ranges::find_if(heads, [&](const Head& head) { return std::ranges::count(head.layers(), layer) > 0; });
     return found == heads.end() ? nullptr : &*found;
   }
+  /// For a graph whose layers have moved: gives the outputs and the heads their new numbers.
+  void renumber_ends(const std::vector<int>& numbers) {
+    for (int& layer : outputs) layer = numbers[layer];
+    for (Head& head : heads) {
+      head.layer = numbers[head.layer];
+      for (int32_t& layer : head.further_layers) layer = numbers[layer];
+    }
+  }
   /// Those of each head in turn.
   std::vector<int> head_layers() const {
     std::vector<int> all;

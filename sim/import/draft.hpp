@@ -99,7 +99,7 @@ struct Draft : GraphType {
       holder[i] = source;
       counts[source] = counts[i];
     }
-    renumber(holder);
+    this->renumber_ends(holder);
   }
 
   /// Drops what nothing reads, and numbers the names. `copy(layer)` makes a layer that repeats one.
@@ -122,7 +122,7 @@ struct Draft : GraphType {
       std::swap(layers[place[i]], layers[i]);
     }
     layers.resize(kept);
-    renumber(place);
+    this->renumber_ends(place);
     outputs = this->usual_outputs();
     return std::move(*this);
   }
@@ -132,14 +132,6 @@ struct Draft : GraphType {
   std::vector<int> place;
 
  private:
-  void renumber(const std::vector<int>& numbers) {
-    for (int& layer : outputs) layer = numbers[layer];
-    for (Head& head : this->heads) {
-      head.layer = numbers[head.layer];
-      for (int32_t& layer : head.further_layers) layer = numbers[layer];
-    }
-  }
-
   int64_t elements_ = 0;
 };
 

@@ -101,7 +101,17 @@ Network load_like(const Model& model, NetworkSource source) {
     if (network.layers[i].shape == model.layers[i].shape)
       network.intakes[i].picture_scaling = model.intakes[i].picture_scaling;
   }
-  if (is_foreign(source) && network.size() == model.size()) network.heads = model.heads;
+  if (!is_foreign(source)) return network;
+  // The model may have lookups of its own, but its other layers keep their names.
+  NetworkInfo ends = model;
+  std::vector<int> numbers(model.size());
+  for (const int layer : model.outputs) {
+    const std::optional<int> own = network.layer_index(model.layers[layer].name);
+    if (!own || network.layers[*own].shape != model.layers[layer].shape) return network;
+    numbers[layer] = *own;
+  }
+  ends.renumber_ends(numbers);
+  network.heads = ends.heads;
   return network;
 }
 

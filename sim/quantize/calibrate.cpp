@@ -10,7 +10,8 @@ namespace goldvec {
 
 void Distribution::merge(const Distribution& other) {
   low_ = std::min(low_, other.low_);
-  high_ = std::max(high_, other.high_);
+  include_high(other.high_);
+  runner_up_ = std::max(runner_up_, other.runner_up_);
   std::transform(counts_.begin(), counts_.end(), other.counts_.begin(), counts_.begin(), std::plus{});
 }
 
@@ -45,7 +46,8 @@ Distributions calibrate(const Network& network, const Samples& samples, const st
       for (const float* value = output.data(); value != output.data() + output.size();) {
         for (Distribution& channel : channels) channel.add(*value++);
       }
-      for (const Distribution& channel : channels) {
+      for (Distribution& channel : channels) {
+        channel.end_input();
         require(std::isfinite(channel.range().width()),
                 "layer {} overflows in float; the weights do not fit this network", network.layers[layer].name);
       }

@@ -4,6 +4,7 @@
 
 #include "goldvec/sim/arithmetic/elementary.hpp"
 #include "goldvec/sim/ops/operators.hpp"
+#include "goldvec/sim/quantize/split_tables.hpp"
 
 namespace goldvec {
 namespace {
@@ -42,6 +43,15 @@ Range least_error_range(const FloatLayer& layer, const Distribution& channel, Ra
   return best;
 }
 
+/// The furthest that any one input took a channel beyond what all the others would have allowed for.
+double largest_surprise(std::span<const Distribution> channels) {
+  constexpr double kAllowed = 1.5;
+  double largest = 0;
+  for (const Distribution& channel : channels)
+    largest = std::max(largest, channel.range().high - kAllowed * channel.runner_up());
+  return largest;
+}
+
 }  // namespace
 
 std::vector<Range> choose_ranges(const FloatLayer& layer, std::span<const Distribution> channels, size_t inputs_seen,
@@ -61,7 +71,9 @@ std::vector<Range> choose_ranges(const FloatLayer& layer, std::span<const Distri
   const double doubt =
       1 / std::sqrt(static_cast<double>(inputs_seen) * std::max(1.0, static_cast<double>(layer.shape.pixels()) / 100));
   // A vector's channel is one feature, which whole kinds of input may never stir, so it gets half the range at least.
-  const double share = layer.shape.pixels() == 1 ? 0.5 : doubt / 4;
+  double share = layer.shape.pixels() == 1 ? 0.5 : doubt / 4;
+  // Behind an unbounded curve, a rare object may drive any channel as far as one input has driven another.
+  if (is_split_table(layer) && whole.high > 0) share = std::max(share, 2 * largest_surprise(channels) / whole.high);
   for (size_t c = 0; c < ranges.size(); ++c) {
     const Range kept = may_clip ? least_error_range(layer, channels[c], ranges[c], symmetry, bits) : ranges[c];
     const auto widen = [&](double own, double widest) { return own * (1 + 3 * doubt) + widest * share; };

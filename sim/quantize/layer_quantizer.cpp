@@ -1,4 +1,5 @@
 #include "goldvec/sim/quantize/layer_quantizer.hpp"
+#include "goldvec/sim/ops/operators.hpp"
 
 #include <cmath>
 
@@ -54,6 +55,11 @@ double LayerQuantizer::finest_ratio() const {
   return std::ldexp(1, -24 - bits_beyond_bytes);
 }
 
+bool LayerQuantizer::shifts_index_by_bias() const {
+  return needs_table(source.activation) && source.is(ops::conv) && arithmetic.activations == Symmetry::symmetric &&
+         !arithmetic.fix_points && widths.output_bits <= 8;
+}
+
 Quantization LayerQuantizer::stage_quantization() const {
   if (!needs_table(source.activation)) return scales.of(index);
   Range whole;
@@ -61,8 +67,14 @@ Quantization LayerQuantizer::stage_quantization() const {
   if (arithmetic.overflow != Overflow::wrap) {
     const auto [low, high] = varying_part(source.activation);
     whole = {std::max(whole.low, low), std::min(whole.high, high)};
+    // These functions come near x or above it, so a higher input would only be clipped at the output.
+    const Quantization output = scales.of(index);
+    const double top = output.scales[0] * static_cast<double>(output.highest() - output.zero_point);
+    if (std::isinf(high)) whole.high = std::min(whole.high, top + kMostBelowIdentity);
   }
-  Quantization entries = cover(std::array{whole}, arithmetic, widths.output_bits);
+  Arithmetic of_index = arithmetic;
+  if (shifts_index_by_bias()) of_index.activations = Symmetry::asymmetric;
+  Quantization entries = cover(std::array{whole}, of_index, widths.output_bits);
   entries.scales.resize(source.shape.channels, entries.scales[0]);
   return entries;
 }
@@ -141,11 +153,13 @@ std::vector<double> LayerQuantizer::fit_free_steps(std::vector<double> least, st
 }
 
 void LayerQuantizer::set_biases(std::span<const double> biases, std::span<const double> steps) const {
-  const std::vector<double> outputs = stage_scales();
+  const Quantization rounded = stage_quantization();
+  const std::vector<double>& outputs = rounded.scales;
+  const double shift = shifts_index_by_bias() ? static_cast<double>(rounded.zero_point) * outputs[0] : 0;
   std::vector<double> counts;
   double unit = 1;
   for (size_t c = 0; c < biases.size(); ++c) {
-    counts.push_back(biases[c] / (stage.bias_place == Place::before ? steps[c] : outputs[c]));
+    counts.push_back((biases[c] + shift) / (stage.bias_place == Place::before ? steps[c] : outputs[c]));
     if (arithmetic.fix_points)
       unit = std::max(unit, power_of_two_above(std::abs(counts[c]) / static_cast<double>(stage.format.highest())));
   }
@@ -158,6 +172,7 @@ void LayerQuantizer::complete_stage(const Quantization& rounded) const {
   stage.bias_place = arithmetic.bias_place;
   stage.activation_place = arithmetic.activation_place.value_or(arithmetic.bias_place);
   stage.format = rounded.format();
+  if (shifts_index_by_bias()) stage.format.zero_point = 0;
   stage.bias.assign(stage.shift.size(), 0);
   const int kept_bits = bits_kept_for_slope(source, arithmetic);
   for (int32_t& multiplier : stage.multiplier) multiplier <<= kept_bits;

@@ -37,6 +37,8 @@ struct LayerQuantizer {
  private:
   /// The bits of a multiplier that the fit may choose.
   int free_bits() const;
+  /// Whether the bias does a zero point's work, so that hardware without one still uses the whole table.
+  bool shifts_index_by_bias() const;
   Quantization stage_quantization() const;
   void balance_shared_ratio(std::span<const double> least, std::span<const double> noise) const;
   void complete_stage(const Quantization& rounded) const;

@@ -64,6 +64,8 @@ constexpr auto names(Method) { return name_list("fitted", "ranges"); }
 struct QuantizeOptions {
   Arithmetic arithmetic = kArithmetics[0];
   Method method = Method::fitted;
+  /// `channel` gives an activation a table for each channel, where one for the layer would cost too much.
+  Granularity tables = Granularity::channel;
   // Each of these four lists holds "N" for every layer, or "LAYER=N". Later entries win.
   std::vector<std::string> weight_bits{};
   std::vector<std::string> activation_bits{};

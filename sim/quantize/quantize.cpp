@@ -5,6 +5,7 @@
 #include "goldvec/sim/quantize/layer_quantizer.hpp"
 #include "goldvec/sim/quantize/outliers.hpp"
 #include "goldvec/sim/quantize/sensitivity.hpp"
+#include "goldvec/sim/quantize/split_tables.hpp"
 #include "goldvec/sim/quantize/summing_layers.hpp"
 #include "goldvec/sim/quantize/tables.hpp"
 #include "goldvec/sim/support/progress.hpp"
@@ -48,38 +49,27 @@ std::string note_on_accumulators(const Model& model, std::span<const LayerWidths
                      some_of(tight));
 }
 
-}  // namespace
-
-Model quantize(const Network& network, const Samples& calibration, const QuantizeOptions& options,
-               std::vector<std::string>* notes) {
-  const Arithmetic& arithmetic = options.arithmetic;
-  validate(arithmetic);
-  require(network.size() > network.input_count(), "the network has no layers");
-  const Samples samples =
-      calibration.size() > 0 ? with_outliers_limited(network, calibration) : Samples::generated(network);
-  if (notes != nullptr) notes->insert(notes->end(), samples.notes.begin(), samples.notes.end());
+Model quantize_layers(const Network& network, const Samples& samples, const Distributions& seen,
+                      std::span<const LayerWidths> widths, const Arithmetic& arithmetic, bool fits_weights,
+                      std::vector<std::string>* notes) {
   Model model;
   static_cast<NetworkInfo&>(model) = network;
   model.arithmetic = arithmetic.name;
   model.calibration = samples.description;
   model.source_files.insert(model.source_files.end(), samples.files.begin(), samples.files.end());
   model.layers.resize(network.size());
-  const std::vector<LayerWidths> widths = choose_widths(network, options);
   for (int i = 0; i < network.size(); ++i) {
     static_cast<Node&>(model.layers[i]) = network.layers[i];
     model.layers[i].quantization.bits = widths[i].output_bits;
   }
 
-  const Distributions seen = calibrate(network, samples, layers_that_may_saturate(arithmetic, widths));
   Scales scales(network, seen, samples.size(), arithmetic, widths);
   const std::vector<std::vector<double>> sensitivity = estimate_sensitivity(network, seen);
   for (int i = 0; i < model.input_count(); ++i) {
     scales.settle(i);
     model.layers[i].quantization = scales.of(i);
   }
-  const auto frontier = options.method == Method::fitted && calibration.size() > 0
-                            ? std::make_unique<Frontier>(network, model, samples)
-                            : nullptr;
+  const auto frontier = fits_weights ? std::make_unique<Frontier>(network, model, samples) : nullptr;
   Progress progress("quantizing layers", model.size() - model.input_count());
   std::vector<StandardStage> stages(model.size());
   for (int i = model.input_count(); i < model.size(); ++i) {
@@ -96,7 +86,7 @@ Model quantize(const Network& network, const Samples& calibration, const Quantiz
       }
       scales.settle(i);
       layer.quantization = scales.of(i);
-      fill_tables(model.layers[layer.inputs[0]].quantization, layer);
+      fill_tables(model.layers[layer.inputs[0]].quantization, network.layers[i].activation, layer);
       validate_arithmetic(model, layer);
     });
     if (frontier) frontier->end(i);
@@ -115,6 +105,39 @@ Model quantize(const Network& network, const Samples& calibration, const Quantiz
   }
   validate(model);
   return model;
+}
+
+}  // namespace
+
+Model quantize(const Network& network, const Samples& calibration, const QuantizeOptions& options,
+               std::vector<std::string>* notes) {
+  const Arithmetic& arithmetic = options.arithmetic;
+  validate(arithmetic);
+  require(network.size() > network.input_count(), "the network has no layers");
+  const Samples samples =
+      calibration.size() > 0 ? with_outliers_limited(network, calibration) : Samples::generated(network);
+  if (notes != nullptr) notes->insert(notes->end(), samples.notes.begin(), samples.notes.end());
+  const std::vector<LayerWidths> widths = choose_widths(network, options);
+  Distributions seen = calibrate(network, samples, layers_that_may_saturate(arithmetic, widths));
+  const bool fits_weights = options.method == Method::fitted && calibration.size() > 0;
+  const std::vector<bool> splits = options.tables == Granularity::layer || calibration.size() == 0
+                                       ? std::vector<bool>()
+                                       : tables_worth_splitting(network, seen, samples.size(), arithmetic, widths);
+  const int64_t count = std::ranges::count(splits, true);
+  if (count == 0) return quantize_layers(network, samples, seen, widths, arithmetic, fits_weights, notes);
+  if (notes != nullptr) {
+    notes->push_back(
+        fmt::format("The channels of {} differ too much to share one activation table, so a lookup layer follows each. "
+                    "--tables layer keeps every table in its convolution.",
+                    counted(count, "layer")));
+  }
+  const Network split = with_tables_split(network, splits);
+  std::vector<LayerWidths> split_widths = with_entries_split(widths, splits);
+  for (int i = 0; i < split.size(); ++i) {
+    if (is_split_table(split.layers[i])) split_widths[i].accumulator = {};
+  }
+  return quantize_layers(split, samples, with_entries_split(std::move(seen), splits), split_widths, arithmetic,
+                         fits_weights, notes);
 }
 
 }  // namespace goldvec

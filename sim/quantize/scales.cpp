@@ -7,6 +7,7 @@
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/clipping.hpp"
 #include "goldvec/sim/quantize/head_values.hpp"
+#include "goldvec/sim/quantize/split_tables.hpp"
 #include "goldvec/sim/support/disjoint_sets.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 
@@ -34,7 +35,8 @@ struct Ties {
       // A table of wide values is too long to have a row for each channel.
       const bool has_one_table =
           reads_whole_pixels(layer) || (layer.is(ops::lookup) && widths[layer.inputs[0]].output_bits > 8);
-      if (network.is_input(i) || arithmetic.fix_points || needs_table(layer.activation) || uniform || has_one_table)
+      if (network.is_input(i) || arithmetic.fix_points || (needs_table(layer.activation) && !is_split_table(layer)) ||
+          uniform || has_one_table)
         join_channels(i);
       if (has_one_table || (uniform && !layer.is(ops::conv) && !layer.is(ops::lookup))) {
         for (const int source : layer.inputs) join_channels(source);
@@ -131,6 +133,15 @@ Scales::Scales(const Network& network, const Distributions& seen, size_t inputs_
     wanted[i] =
         choose_ranges(network.layers[i], seen[i], inputs_seen, arithmetic.activations, widths[i].output_bits, may_clip);
   });
+  for (int i = 0; i < network.size(); ++i) {
+    const FloatLayer& layer = network.layers[i];
+    if (!is_split_table(layer)) continue;
+    // The table's input need not reach where the function is flat, or where its output is clipped.
+    for (int c = 0; c < layer.shape.channels; ++c) {
+      Range& range = wanted[layer.inputs[0]][c];
+      range = {std::max(range.low, varying_part(layer.activation).first), wanted[i][c].high + kMostBelowIdentity};
+    }
+  }
   for (int i = 0; i < network.size(); ++i) {
     int channel = ties.first_channel[i];
     for (const Range range : wanted[i]) {

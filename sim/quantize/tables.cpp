@@ -6,7 +6,7 @@
 namespace goldvec {
 namespace {
 
-void fill_lookup(const Quantization& input, Layer& layer) {
+void fill_lookup(const Quantization& input, Activation activation, Layer& layer) {
   const FloatCurve curve = layer.get<FloatCurve>();
   const Quantization& output = layer.quantization;
   const size_t length = LookupTable::row_length(input);
@@ -18,7 +18,8 @@ void fill_lookup(const Quantization& input, Layer& layer) {
   for (size_t i = 0; i < size; ++i) {
     const auto c = static_cast<int>(i / length);
     const int64_t level = std::clamp(index.wrapped(static_cast<int64_t>(i)), input.lowest(), input.highest());
-    const float value = curve(static_cast<float>(static_cast<double>(level - input.zero_point) * input.scales[c]), c);
+    const auto real = static_cast<float>(static_cast<double>(level - input.zero_point) * input.scales[c]);
+    const double value = activate(activation, 1, curve(real, c));
     // A value that calibration never saw may lie where the function has none.
     const double steps = std::isnan(value) ? 0 : std::clamp(value / output.scales[c], -0x1p40, 0x1p40);
     table.set(i, apply_overflow(std::llround(steps) + output.zero_point, Overflow::saturate, output));
@@ -40,8 +41,8 @@ void fill_softmax(const Quantization& input, Layer& layer) {
 
 }  // namespace
 
-void fill_tables(const Quantization& input, Layer& layer) {
-  if (layer.is(ops::lookup)) fill_lookup(input, layer);
+void fill_tables(const Quantization& input, Activation activation, Layer& layer) {
+  if (layer.is(ops::lookup)) fill_lookup(input, activation, layer);
   if (layer.is(ops::softmax_float32)) fill_softmax(input, layer);
   if (layer.is(ops::log_softmax))
     layer.parameters = LogSoftmaxTables::nearest(input, input.scales[0], layer.quantization.scales[0]);

@@ -51,7 +51,7 @@ def distance_to_ties(model, layer, inputs):
     """In steps, for a layer whose stage is a bias, a factor and a rounding."""
     biased = model.run_layer(layer.name, inputs, accumulators=True) + layer.bias.astype(float)
     if len(layer.bias_fraction):
-        biased += layer.bias_fraction / 2**30
+        biased += layer.bias_fraction / 2**24
     negative = layer.negative_multiplier / 2.0**layer.negative_shift
     steps = biased * np.where(biased < 0, negative, layer.multiplier) / 2.0**layer.shift
     return np.abs(steps % 1 - 0.5)
@@ -101,7 +101,8 @@ def assert_equals_its_runtime(path, inputs, **options):
     model, notes = import_with_notes(path, **options)
     near = layers_summed_in_floats(notes)
     # An output that the file leaves in float has a grid that the file does not know.
-    rounded = set(model.outputs) if any("output unquantized" in note for note in notes) else set()
+    is_rounded = any("output unquantized" in note for note in notes)
+    rounded = set(model.run(inputs[0].ravel())) if is_rounded else set()
     names = [layer.source_tensor for layer in model.layers[1:] if layer.source_tensor and layer.name not in rounded]
     theirs, totals = runtime_of(path, names), np.zeros(2, int)
     for x in inputs:

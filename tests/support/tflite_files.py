@@ -95,7 +95,8 @@ def reference_kernels(path):
     )
     interpreter.allocate_tensors()
     feed = interpreter.get_input_details()[0]
-    indices = {tensor["name"]: tensor["index"] for tensor in interpreter.get_tensor_details()}
+    tensors = interpreter.get_tensor_details()
+    indices = {name: each["index"] for each in tensors for name in (each["name"], f"{each['name']}#{each['index']}")}
 
     def run(x, names):
         interpreter.set_tensor(feed["index"], x.reshape(feed["shape"]))

@@ -87,6 +87,8 @@ void add_recipe_options(CLI::App& parser, Recipe& recipe) {
   add_choice<Resize>(parser, "--resize", recipe.source.resize,
                      "How pictures are fitted to the input (letterbox; stretch for an imported classifier)");
   add_choice<Method>(parser, "--method", recipe.method, "ranges only rounds the weights, which is quicker (fitted)");
+  add_choice<Granularity>(parser, "--tables", recipe.tables,
+                          "layer never gives an activation a table for each channel (channel)");
   add_width_options(parser, recipe);
   add_import_options(parser, recipe.source);
   add_arithmetic_options(parser, recipe.arithmetic);

@@ -15,7 +15,8 @@ const TfliteOperator* find_operator_named(std::string_view name) {
 struct TfliteTensor {
   FlatTable table;
 
-  std::string name() const { return std::string(table.bytes(3)); }
+  /// Converters join the names of all that they fuse, and an HDF5 attribute holds only so much.
+  std::string_view name() const { return table.bytes(3).substr(0, 60000); }
   int type() const { return table.get<uint8_t>(1); }
 
   Dims dims() const {
@@ -64,13 +65,7 @@ class TfliteGraph final : public ForeignGraph {
     const std::vector<FlatTable> graphs = model.tables(2);
     require(!graphs.empty(), "it holds no graph");
     buffers_ = model.tables(4);
-    for (const FlatTable& table : graphs[0].tables(0)) {
-      const TfliteTensor tensor{table};
-      // Names may be missing, or repeated.
-      const std::string name = tensor.name().substr(0, 1024);
-      names_.push_back(name.empty() || tensors_.contains(name) ? fmt::format("{}#{}", name, names_.size()) : name);
-      require(tensors_.emplace(names_.back(), tensor).second, "two tensors are named {}", printable(names_.back()));
-    }
+    name_tensors(graphs[0].tables(0));
     for (const std::string& name : names_of(graphs[0], 1)) {
       require(!name.empty(), "an input has no tensor");
       const TfliteTensor& tensor = tensors_.at(name);
@@ -127,6 +122,23 @@ class TfliteGraph final : public ForeignGraph {
   }
 
  private:
+  /// A name that is missing or repeated gets '#' and the tensor's number.
+  void name_tensors(const std::vector<FlatTable>& tables) {
+    std::map<std::string_view, int> uses;
+    size_t total = 0;
+    for (const FlatTable& table : tables) {
+      total += TfliteTensor{table}.name().size();
+      require(total <= file_.size() + (1 << 24), "its tensors' names are longer than the file");
+      ++uses[TfliteTensor{table}.name()];
+    }
+    for (const FlatTable& table : tables) {
+      const std::string_view name = TfliteTensor{table}.name();
+      names_.push_back(name.empty() || uses[name] > 1 ? fmt::format("{}#{}", name, names_.size()) : std::string(name));
+      require(tensors_.emplace(names_.back(), TfliteTensor{table}).second, "two tensors are named {}",
+              printable(names_.back()));
+    }
+  }
+
   Item compute(Importer& importer, const Step& step, const Arguments& arguments) const {
     using enum TfliteOperator::Scales;
     const TfliteTensor& output = tensors_.at(step.outputs[arguments.output]);
