@@ -64,7 +64,7 @@ Json describe_for_driver(const Model& model) {
     StandardStage stage;
     located("the board's driver cannot compute " + layer.name, [&] {
       require(std::ranges::count(kDriversOperators, layer.op) > 0,
-              "it has no {}; quantize with --arithmetic scaled, and with --stop-at before a softmax", layer.op->name);
+              "it has no {}; quantize with --arithmetic scaled, or with --stop-at before this layer", layer.op->name);
       compiler::require_bytes(model, layer);
       if (layer.op->accumulates()) stage = compiler::kernel_stage(layer);
     });
@@ -83,7 +83,11 @@ Json describe_for_driver(const Model& model) {
                                          {"signed", layer.quantization.is_signed},
                                          {"zero_point", layer.quantization.zero_point},
                                          {"scales", layer.quantization.scales}});
-    if (layer.is(ops::lookup)) entry["table"] = layer.get<LookupTable>().entries.values();
+    if (layer.is(ops::lookup)) {
+entry["table"] = layer.get<LookupTable>().entries.values();
+entry["table_rows"] = layer.get<LookupTable>().rows;
+}
+if (layer.is(ops::pad)) entry["channel_padding"] = {ChannelPadding::of(layer).before, ChannelPadding::of(layer).after};
     if (layer.is(ops::shuffle)) entry["origins"] = layer.get<Origins>().values;
     if (!layer.op->accumulates() || layer.is(ops::conv)) continue;
     if (layer.is(ops::add)) entry["input_multipliers"] = layer.get<InputMultipliers>().values;
@@ -101,7 +105,8 @@ Json describe_for_driver(const Model& model) {
                       {"table", stage.table.values()}};
   }
   for (const Head& head : model.heads) {
-    json["heads"].push_back({{"layer", head.layer},
+require(!head.is_decoded(), "the board's driver does not read boxes that the network itself decodes; give --stop-at its last convolutions");
+    json["heads"].push_back({{"layers", head.layers()}, {"box_rule", name_of(head.box_rule)}, {"follows_sigmoid", head.follows_sigmoid},
                              {"kind", name_of(head.kind)},
                              {"class_score", name_of(head.class_score)},
                              {"classes", head.classes},

@@ -2,7 +2,7 @@
 
 namespace goldvec {
 
-Rendering render_scores(const Scores& scores, const Scores* real) {
+Rendering render_scores(const Scores& scores, const Scores* real, std::string_view noun) {
   std::vector<std::string> headings{"class", ">objects"};
   for (const auto& metric : scores.metrics) {
     if (real != nullptr) headings.push_back(fmt::format(">float {}", metric.first));
@@ -34,8 +34,8 @@ Rendering render_scores(const Scores& scores, const Scores* real) {
     objects += each.objects;
   }
   Json json = add_row("all", objects, scores.metrics, real != nullptr ? &real->metrics : nullptr);
-  json.update({{"pictures", scores.pictures}, {"classes", classes}});
-  return {fmt::format("{}\nIn percent, over {}.\n", table.text(), counted(scores.pictures, "picture")), json};
+  json.update({{fmt::format("{}s", noun), scores.pictures}, {"classes", classes}});
+  return {fmt::format("{}\nIn percent, over {}.\n", table.text(), counted(scores.pictures, noun)), json};
 }
 
 Rendering render_analysis(std::span<const LayerAnalysis> layers) {

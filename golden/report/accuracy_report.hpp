@@ -6,7 +6,7 @@
 namespace goldvec {
 
 /// Per class and overall, beside the float network's if `real` is not null.
-Rendering render_scores(const Scores& scores, const Scores* real);
+Rendering render_scores(const Scores& scores, const Scores* real, std::string_view noun = "picture");
 
 Rendering render_analysis(std::span<const LayerAnalysis> layers);
 

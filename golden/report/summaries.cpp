@@ -2,24 +2,10 @@
 
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/vectors/manifest/describe.hpp"
+#include "goldvec/golden/report/graph_summary.hpp"
 
 namespace goldvec {
 namespace {
-
-std::string geometry_text(const Model& model, int index) {
-  const Layer& layer = model.layers[index];
-  const auto& [y, x] = layer.window;
-  std::vector<std::string> parts;
-  if (layer.is(ops::conv) || layer.window.taps() > 1) parts.push_back(fmt::format("{}x{}", y.size, x.size));
-  if (y.stride * x.stride > 1)
-    parts.push_back(y.stride == x.stride ? fmt::format("stride {}", y.stride)
-                                         : fmt::format("stride {},{}", y.stride, x.stride));
-  if (layer.groups > 1) parts.push_back(fmt::format("{} groups", layer.groups));
-  for (const int source : layer.inputs) {
-    if (layer.inputs.size() > 1 || source != index - 1) parts.push_back(model.layers[source].name);
-  }
-  return fmt::format("{}", fmt::join(parts, " "));
-}
 
 /// A layer's output. Its format is shown unless it is a whole byte.
 std::string tensor_text(const Layer& layer) {
@@ -55,15 +41,8 @@ std::string channel_table(const Layer& layer, std::span<const ParameterList> lis
 }
 
 Json layer_json(const Model& model, const Layer& layer) {
-  Json json{{"name", layer.name},
-            {"op", layer.op->name},
-            {"inputs", Json::array()},
-            {"shape", {layer.shape.channels, layer.shape.height, layer.shape.width}},
-            {"format", layer.quantization.name()},
-            {"signed", layer.quantization.is_signed},
-            {"zero_point", layer.quantization.zero_point}};
-  for (const int source : layer.inputs) json["inputs"].push_back(model.layers[source].name);
-  if (!layer.source_tensor.empty()) json["source_tensor"] = layer.source_tensor;
+  Json json = node_json(model, layer);
+  json.update({{"format", layer.quantization.name()}, {"signed", layer.quantization.is_signed}, {"zero_point", layer.quantization.zero_point}});
   if (layer.is(ops::conv)) json["weights_format"] = weights_of(layer).format(0).name();
   if (!layer.op->accumulates()) return json;
   json["accumulator_bits"] = layer.accumulator.bits != 0 ? layer.accumulator.bits : layer.proven.sum_bits;
@@ -106,7 +85,9 @@ Rendering render_model(const Model& model) {
                 : layer.op->kind == Operator::Kind::own_rule ? std::string(layer.op->name)
                                                              : ""});
   }
-  result.text += "\n" + layers.text();
+  const Rendering heads = render_heads(model);
+result.text += "\n" + layers.text() + heads.text;
+result.json["heads"] = heads.json;
   return result;
 }
 

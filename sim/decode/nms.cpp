@@ -41,7 +41,7 @@ void suppress(const NmsRule& rule, std::vector<Detection>& detections) {
   size_t count = 0;
   for (const Detection& detection : detections) {
     kept_by_class.resize(std::max<size_t>(kept_by_class.size(), detection.class_index + 1));
-    std::vector<Box>& kept = kept_by_class[detection.class_index];
+    std::vector<Box>& kept = kept_by_class[rule.joins_classes ? 0 : detection.class_index];
     if (std::any_of(kept.begin(), kept.end(), [&](const Box& box) { return overlaps(rule, box, detection.box); }))
       continue;
     kept.push_back(detection.box);

@@ -10,6 +10,7 @@ struct NmsRule {
   /// The picture's size in the boxes' pixels. Darknet measures centre distances as fractions of it.
   int width;
   int height;
+  bool joins_classes = false;  ///< as some boards do
 };
 
 /// That of a detector's heads, for a picture at that place in its input.

@@ -59,7 +59,8 @@ Signal IntegerBackend::resize(Signal input, const Resizing& resizing) {
   constexpr int kExactBits = 7;
   const std::optional<Blends> exact = exact_blends(resizing.real, kExactBits);
   if (values.are_levels) {
-    require(exact || !draft_.is_input(values.layers[0]),
+    // ONNX Runtime blends in integers only where it has put the channels last, as it does behind a convolution.
+require(exact || draft_.layers[values.layers[0]].is(ops::conv),
             "its runtime blends integers by either of two rules here; resize a dequantized tensor");
     return blend_integers(values, resizing, resizing.whole, Rounding::toward_zero);
   }

@@ -42,7 +42,7 @@ struct Loaded {
 Loaded load_network(const NetworkSource& source, const std::optional<Arithmetic>& arithmetic = {},
                     const Calibration& calibration = {});
 
-/// By its extension: a cfg, ONNX or TFLite file, or one that has to be exported as such first.
+/// By its extension: a cfg, ONNX or TFLite file, or one that has to be exported as such first. HDF5 does not count.
 bool is_network_file(const fs::path& path);
 
 /// Rejects a quantized file.

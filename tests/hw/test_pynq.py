@@ -9,6 +9,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from detector_files import FAMILIES, save_detector
 from harness import BUILD, ROOT, SHAPES, ask, make_vectors, refusal, run
 from PIL import ExifTags, Image
 
@@ -99,6 +100,15 @@ def test_deploying_again_keeps_the_users_files(shapes, tmp_path):
 def test_the_driver_gives_the_golden_boxes(shapes, deployed, tmp_path, size):
     Image.open(PICTURE).resize(size).save(tmp_path / "picture.png")
     require_golden_boxes(shapes, deployed, tmp_path / "picture.png", 0.00001)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_driver_letterboxes_and_decodes_as_each_family_does(tmp_path, family):
+    vectors = make_vectors(tmp_path, save_detector(family, tmp_path), "--calibrate", SHAPES / "calibration")
+    deploy(vectors, tmp_path / "board")
+    for size in (200, 123), (21, 50):
+        Image.open(PICTURE).resize(size).save(tmp_path / "picture.png")
+        require_golden_boxes(vectors, tmp_path / "board", tmp_path / "picture.png", 0.2)
 
 
 @pytest.mark.parametrize("model", ["yolo-lite-voc", "yolo-fastest-1.1", "tiny-darknet"])

@@ -45,6 +45,8 @@ void add_rtl_options(CLI::App& parser, RtlOptions& rtl) {
   add("--ddr-efficiency", rtl.ddr_efficiency, "The share of DDR's peak that the streams get")->capture_default_str();
 }
 
+}  // namespace
+
 void add_dump_options(CLI::App& parser, DumpOptions& options) {
   add_layer_option(parser, options.layer);
   parser.add_option("--case", options.case_name, "Only this case");
@@ -67,7 +69,6 @@ void add_dump_options(CLI::App& parser, DumpOptions& options) {
   add_stream_options(parser, options.layout, options.bus_bits, options.byte_order, options.lanes);
 }
 
-}  // namespace
 
 void discard_named_reports(int argc, const char* const* argv) {
   CLI::App parser;
@@ -117,8 +118,9 @@ Action define_compare(CLI::App& parser) {
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("vectors", o->vectors, "A vector file, or any dump to take as golden")->required();
-  parser.add_option("dump", o->dump, "A file, or a folder laid out like an export but apart from it")->required();
+  parser.add_option("dump", o->dump, "A file, a folder laid out like an export but apart from it, or a board's boxes")->required();
   add_dump_options(parser, *o);
+  add_box_options(parser, o->decode);
   add_report_options(parser, *o);
   return [o] { return conclude(compare_paths(o->vectors, o->dump, *o), *o); };
 }

@@ -1,4 +1,7 @@
 #include "command.hpp"
+#include "goldvec/sim/import/load.hpp"
+#include "goldvec/golden/detect/dumped_heads.hpp"
+#include "goldvec/golden/report/network_summary.hpp"
 
 namespace goldvec::cli {
 
@@ -8,6 +11,8 @@ Action define_detect(CLI::App& parser) {
     std::vector<fs::path> pictures;
     fs::path drawing;
     Shard shard;
+fs::path dump;
+DumpOptions dump_options;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
@@ -15,10 +20,22 @@ Action define_detect(CLI::App& parser) {
   parser.add_option("--draw", o->drawing, "Save the picture with its boxes here; a folder for several");
   add_decode_options(parser, *o);
   add_shard_option(parser, o->shard);
+  parser.option_defaults()->group("A device's output");
+  parser.add_option("--dump", o->dump, "Decode this dump of the head's layers for those pictures, and not the model's own");
+  add_dump_options(parser, o->dump_options);
+  parser.option_defaults()->group("Options");
   return [o] {
     const VectorFile file(o->model);
-    const std::vector<PictureDetections> found = detect(file.model(), o->pictures, *o, o->drawing, o->shard);
-    return Outcome{render_detections(file.model(), found)};
+    std::vector<std::string> notes;
+    const HeadSource from_dump = [&](std::span<const fs::path> pictures) {
+      DumpedHeads heads = read_dumped_heads(file.model(), pictures, o->dump, o->dump_options);
+      notes = heads.notes;
+      return std::move(heads.tensors);
+    };
+    const std::vector<PictureDetections> found = detect(file.model(), o->pictures, *o, o->drawing, o->shard, o->dump.empty() ? HeadSource{} : from_dump);
+    Rendering rendering = render_detections(file.model(), found);
+    if (!notes.empty()) rendering.json["notes"] = notes;
+    return Outcome{rendering};
   };
 }
 
@@ -26,12 +43,15 @@ Action define_inspect(CLI::App& parser) {
   struct Options {
     fs::path file;
     std::string layer;
+std::optional<int> size;
   };
   const auto o = std::make_shared<Options>();
-  parser.add_option("file", o->file, "A model or vector file")->required();
+  parser.add_option("file", o->file, "A model or vector file; or a cfg, ONNX or TFLite file")->required();
+parser.add_option("--size", o->size, "For a network file, the side of its input picture");
   parser.add_option("--layer", o->layer, "Show this layer's constants, channel by channel");
   return [o] {
-    const VectorFile file(o->file);
+    if (is_network_file(o->file)) return Outcome{inspect_network(o->file, o->size, o->layer)};
+const VectorFile file(o->file);
     return Outcome{o->layer.empty() ? render_file(file)
                                     : render_layer(file.model(), file.model().find_layer(o->layer))};
   };

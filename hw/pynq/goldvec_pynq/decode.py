@@ -11,6 +11,7 @@ from .picture import placement
 
 BITS, PIXEL = 24, 256
 ONE = 1 << BITS
+LONGEST = 16384 * PIXEL
 LOG2_E, LN_2 = 1.4426950408889634, 0.6931471805599453
 # (ln 2)^k / k! with 30 fraction bits, highest power first.
 TAYLOR_TERMS = (1419, 16377, 165394, 1431680, 10327387, 59597083, 257941248, 744261118, 1073741824)
@@ -22,6 +23,16 @@ class Detection(NamedTuple):
     score: float
     box: tuple[float, ...]
     """x1, y1, x2, y2 in the picture's pixels."""
+
+
+class Fields(NamedTuple):
+    """A head's values, and the same times log2(e)."""
+
+    reals: Any
+    logits: Any
+
+    def sigmoids(self, head: Any, columns: slice) -> Any:
+        return self.reals[:, columns].clip(0, ONE) if head.follows_sigmoid else sigmoid(self.logits[:, columns])
 
 
 def fixed(value: Any) -> Any:
@@ -54,25 +65,54 @@ def softmax(x: Any) -> Any:
     return powers * (wide(ONE * ONE) // powers.sum(-1, keepdims=True)) >> BITS
 
 
-def candidates(head: Any, logits: Any, input_shape: list[int], threshold: int) -> Any:
-    """Rows of score, class and the corners in the network's pixels."""
-    fields = logits.reshape(*logits.shape[:2], -1, 5 + head.classes)
-    # Only an unnormalised class score can lift an anchor whose objectness is under the threshold.
-    least = log2(threshold) - BITS * ONE - ONE // 16 if threshold else -(1 << 62)
-    row, column, anchor = np.nonzero(fields[..., 4] >= least)
-    fields = fields[row, column, anchor]
-    if head.class_score == "identity":
-        classes = fields[:, 5:].clip(0, 127 * ONE) * fixed(LN_2) >> BITS
+def corners(head: Any, cells: Any, anchor: Any, fields: Fields, grid: Any, pixels: Any) -> Any:
+    """In the network's pixels. `cells`, `grid` and `pixels` give x and then y."""
+
+    def place(offsets: Any) -> Any:
+        scaled = (cells * ONE + offsets >> 8) * pixels
+        return np.sign(scaled) * (abs(scaled) // grid) >> 8
+
+    if head.box_rule == "yolov8":
+        bins = (fields.logits.shape[1] - head.classes) // 4
+        shares = softmax(fields.logits[:, : 4 * bins].reshape(len(cells), 4, bins))
+        sides = fields.reals[:, :4] if bins == 1 else shares @ wide(range(bins))
+        low, high = place(ONE // 2 - sides[:, :2]), place(ONE // 2 + sides[:, 2:])
     else:
-        classes = (softmax if head.class_score == "softmax" else sigmoid)(fields[:, 5:])
-    scores = sigmoid(fields[:, 4:5]) * classes >> BITS
-    offsets = ONE // 2 + ((sigmoid(fields[:, :2]) - ONE // 2) * head.centre_scale >> 16)
-    centres = (wide([column, row]).T * ONE + offsets >> 8) * wide(input_shape[1::-1])
-    centres = np.sign(centres) * (abs(centres) // wide(logits.shape[1::-1])) >> 8
-    growth = exp2(np.minimum(fields[:, 2:4], 14 * ONE))
-    sizes = np.minimum(wide(head.anchors).reshape(-1, 2)[anchor] // PIXEL * growth >> BITS, 16384 * PIXEL)
+        growth, shares = exp2(np.minimum(fields.logits[:, 2:4], 14 * ONE)), fields.sigmoids(head, slice(4))
+        if head.box_rule == "yolox":
+            centres, units = place(fields.reals[:, :2]), np.minimum(pixels * PIXEL // grid, LONGEST)
+        else:
+            centres = place(ONE // 2 + ((shares[:, :2] - ONE // 2) * head.centre_scale >> 16))
+            units = wide(head.anchors).reshape(-1, 2)[anchor] // PIXEL
+        if head.box_rule == "yolov5":
+            growth = (2 * shares[:, 2:]) ** 2 >> BITS
+        sizes = np.minimum(units * growth >> BITS, LONGEST)
+        low, high = centres - sizes // 2, centres - sizes // 2 + sizes
+    reach = max(pixels) * PIXEL + LONGEST
+    low = low.clip(-reach, reach)
+    return np.hstack([low, high.clip(low, low + LONGEST)])
+
+
+def candidates(head: Any, whole: Fields, input_shape: list[int], threshold: int) -> Any:
+    """Rows of score, class and the corners in the network's pixels."""
+    grid = whole.logits.shape[:2]
+    whole = Fields(*(each.reshape(*grid, max(len(head.anchors) // 2, 1), -1) for each in whole))
+    has_objectness = head.box_rule != "yolov8"
+    # Only an unnormalised class score can lift an anchor whose objectness is under the threshold.
+    least = log2(threshold) - BITS * ONE - ONE // 16 if threshold and not head.follows_sigmoid else -(1 << 62)
+    gates = whole.logits[..., 4] if has_objectness else whole.logits[..., -head.classes :].max(-1)
+    row, column, anchor = np.nonzero(gates >= least)
+    fields = Fields(*(each[row, column, anchor] for each in whole))
+    logits = fields.logits[:, -head.classes :]
+    if head.class_score == "identity":
+        scores = logits.clip(0, 127 * ONE) * fixed(LN_2) >> BITS
+    else:
+        scores = softmax(logits) if head.class_score == "softmax" else fields.sigmoids(head, slice(-head.classes, None))
+    if has_objectness:
+        scores = fields.sigmoids(head, slice(4, 5)) * scores >> BITS
+    boxes = corners(head, wide([column, row]).T, anchor, fields, wide(grid[::-1]), wide(input_shape[1::-1]))
     box, kind = np.nonzero(scores > threshold)
-    return np.column_stack([scores[box, kind], kind, (centres - sizes // 2)[box], (centres - sizes // 2 + sizes)[box]])
+    return np.column_stack([scores[box, kind], kind, boxes[box]])
 
 
 def overlaps(a: list[int], b: list[int], limit: int, exponent: int, size: list[int]) -> bool:
@@ -93,9 +133,11 @@ def decode(model: Any, outputs: dict[str, Any], source: Any, threshold: float, n
     if not model.heads:
         raise ValueError(f"{model.name} has no head to decode")
 
-    def logits_of(head: Any) -> Any:
-        layer = model.layers[head.layer]
-        return (wide(outputs[layer.name]) - layer.zero_point) * fixed(np.array(layer.scales) * LOG2_E)
+    def fields_of(head: Any) -> Fields:
+        layers = [model.layers[index] for index in head.layers]
+        steps = np.dstack([wide(outputs[layer.name]) - layer.zero_point for layer in layers])
+        scales = np.concatenate([layer.scales for layer in layers])
+        return Fields((steps * fixed(scales)).clip(-16384 * ONE, 16384 * ONE), steps * fixed(scales * LOG2_E))
 
     def detection(score: int, kind: int, box: Any) -> Detection:
         name = model.class_names[kind] if kind < len(model.class_names) else f"class {kind}"
@@ -103,11 +145,11 @@ def decode(model: Any, outputs: dict[str, Any], source: Any, threshold: float, n
 
     extent = wide([source[1], source[0]] * 2)
     if model.heads[0].kind == "classes":
-        scores = softmax(logits_of(model.heads[0]).transpose(2, 0, 1).ravel())
+        scores = softmax(fields_of(model.heads[0]).logits.transpose(2, 0, 1).ravel())
         best = np.argsort(-scores, kind="stable")[:top].tolist()
         return [detection(int(scores[kind]), kind, extent * [0, 0, PIXEL, PIXEL]) for kind in best]
     rows = np.concatenate(
-        [candidates(head, logits_of(head), model.layers[0].shape, int(fixed(threshold))) for head in model.heads]
+        [candidates(head, fields_of(head), model.layers[0].shape, int(fixed(threshold))) for head in model.heads]
     )
     left, upper, *size = placement(model, *source)
     limit, exponent = int(fixed(nms)), model.heads[-1].distance_exponent

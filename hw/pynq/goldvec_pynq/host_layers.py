@@ -58,12 +58,13 @@ def compute(layer: Any, sources: list[Any], inputs: list[Any]) -> Any:
         planes = x.transpose(2, 0, 1).reshape(-1, rows, step, columns, step).transpose(2, 4, 0, 1, 3)
         return planes.reshape(-1, *layer.shape[:2]).transpose(1, 2, 0).copy()
     if layer.op == "pad":
-        return np.pad(x, [layer.padding[:2], layer.padding[2:], (0, 0)], constant_values=layer.zero_point)
+        return np.pad(x, [layer.padding[:2], layer.padding[2:], layer.channel_padding], constant_values=layer.zero_point)
     if layer.op == "shuffle":
         return x.ravel()[layer.origins].reshape(layer.shape)
     if layer.op == "lookup":
         rows = wide(layer.table).reshape(-1, 256).astype(byte_type(layer))
-        return rows[inputs[1].view(np.uint8) if len(inputs) == 2 else np.arange(len(rows)), x.view(np.uint8)]
+        own_rows = np.reshape(layer.table_rows, layer.shape) if layer.table_rows else np.arange(len(rows))
+        return rows[inputs[1].view(np.uint8) if len(inputs) == 2 else own_rows, x.view(np.uint8)]
     cells = [wide(each) - sources[index].zero_point for index, each in enumerate(inputs)]
     if layer.op == "add":
         first, second = wide(layer.input_multipliers).reshape(2, -1)
