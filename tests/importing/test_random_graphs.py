@@ -8,7 +8,7 @@ import pytest
 import random_onnx
 import random_tflite
 import resnet18
-from onnx_files import assert_export_gives_the_same, named_layers, run_named, session
+from onnx_files import Graph, assert_export_gives_the_same, named_layers, run_named, session
 from onnxruntime.quantization import QuantFormat
 from runtime_checks import as_layer, assert_equals_its_runtime
 from tflite_files import reference_kernels
@@ -74,3 +74,11 @@ def test_a_float_tflite_graph_follows_litert(seed, tmp_path):
     g = random_tflite.random_graph(seed, np.float32)
     path, x = g.save(tmp_path / "net.tflite"), np.float32(g.random.normal(size=g.shape(0)[1:]))
     assert_float_follows(path, x, lambda names: reference_kernels(path)(x, names), tmp_path)
+
+
+def test_integers_that_onnx_runtime_blends_in_floats_are_refused(tmp_path):
+    g = Graph([1, 3, 6, 5])
+    g.Resize(g.Conv("x", g.weights(4, 3, 1, 1)), "", "", [1, 4, 6, 7], mode="linear")
+    source, form = g.save(tmp_path / "float.onnx"), QuantFormat.QOperator
+    with pytest.raises(goldvec.InputError, match="either of two rules"):
+        goldvec.import_model(resnet18.quantize(source, tmp_path / "int8.onnx", g.inputs(2), False, quant_format=form))

@@ -83,6 +83,7 @@ def deconvolved(g, x, sides):
 
 def blended(g, x, sides):
     rows, columns = (int(each) for each in g.random.integers(3, 10, 2))
+    rows += rows == sides[1]
     mode = g.random.choice(["half_pixel", "align_corners", "asymmetric", "pytorch_half_pixel"])
     y = g.Resize(x, "", "", [1, sides[0], rows, columns], mode="linear", coordinate_transformation_mode=str(mode))
     return y, (sides[0], rows, columns)
