@@ -113,6 +113,11 @@ class Layer:
         before or after the shift.
         """
     @property
+    def along(self) -> str:
+        """
+        What a concat layer joins: rows or columns.
+        """
+    @property
     def bias(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Per channel.
@@ -138,9 +143,39 @@ class Layer:
         The width of each value.
         """
     @property
+    def blend_cells(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        Two input rows for each output row, then two columns for each column.
+        """
+    @property
+    def blend_rule(self) -> str:
+        """
+        Whose order of float operations it has.
+        """
+    @property
+    def blend_shares(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        The real weight of each cell that bilinear_float32 blends.
+        """
+    @property
+    def blend_weights(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        The weight of each of them.
+        """
+    @property
+    def channel_padding(self) -> tuple[int, ...]:
+        """
+        The channels that a pad layer adds before and after.
+        """
+    @property
     def constants(self) -> numpy.typing.NDArray[typing.Any]:
         """
         Those of another runtime's mean or softmax.
+        """
+    @property
+    def depths(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        Those distances, with 26 fraction bits.
         """
     @property
     def dtype(self) -> numpy.dtype[typing.Any]:
@@ -148,9 +183,19 @@ class Layer:
         Of the arrays that hold it.
         """
     @property
+    def exponentials(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        Of a log_softmax, for each distance below the largest value.
+        """
+    @property
     def factors(self) -> numpy.typing.NDArray[typing.Any]:
         """
         A pair_fixed layer's three multipliers, each followed by its shift.
+        """
+    @property
+    def first_origin(self) -> int:
+        """
+        The input element that a strided copy starts at.
         """
     @property
     def format(self) -> str:
@@ -205,6 +250,16 @@ class Layer:
         The names of the layers that it reads.
         """
     @property
+    def loop_counts(self) -> list[int]:
+        """
+        The lengths of its nested loops, from the outermost.
+        """
+    @property
+    def loop_steps(self) -> list[int]:
+        """
+        How many input elements each of them moves on.
+        """
+    @property
     def lowest(self) -> int:
         """
         The least output of a pair layer.
@@ -240,6 +295,16 @@ class Layer:
     def origins(self) -> numpy.typing.NDArray[typing.Any]:
         """
         The input element that each output copies.
+        """
+    @property
+    def output_multiplier(self) -> int:
+        """
+        Scales a log_softmax's result to its output.
+        """
+    @property
+    def output_shift(self) -> int:
+        """
+        The shift that follows it.
         """
     @property
     def overflow(self) -> str:
@@ -325,6 +390,16 @@ class Layer:
     def table_fraction_bits(self) -> int:
         """
         The low bits over which the table is interpolated.
+        """
+    @property
+    def table_rows(self) -> numpy.typing.NDArray[typing.Any]:
+        """
+        The row that each element uses, if that is not its channel's.
+        """
+    @property
+    def takes_last(self) -> bool:
+        """
+        Whether argmax gives the last of equal channels.
         """
     @property
     def weight_zero_points(self) -> numpy.typing.NDArray[typing.Any]:
@@ -737,6 +812,8 @@ def compare(
     *,
     junit: os.PathLike[str] | str | bytes | None = None,
     html: os.PathLike[str] | str | bytes | None = None,
+    threshold: typing.SupportsFloat | typing.SupportsIndex = 0.25,
+    nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
     layer: typing.SupportsInt | typing.SupportsIndex | str | None = None,
     case: str | None = None,
     format: str | None = None,
@@ -753,7 +830,7 @@ def compare(
 
     `dump` is a file, a folder, an array of one layer, or a dict of arrays by layer. `accumulators/LAYER` names a
     layer's sums. An array holds every case in turn, or the one that `case` names. It is read by row, column and
-    channel, unless `layout` says otherwise.
+    channel, unless `layout` says otherwise. A file of boxes is checked with `threshold` and `nms`.
     """
 
 def cosim(
@@ -791,16 +868,20 @@ def draw(picture: typing.Any, detections: collections.abc.Sequence[Detection]) -
 
 def evaluate(
     model: Model,
-    dataset: os.PathLike[str] | str | bytes,
+    dataset: os.PathLike[str] | str | bytes | tuple[typing.Any, typing.Any],
     network: Network | None = None,
     *,
     threshold: typing.SupportsFloat | typing.SupportsIndex = 0.005,
     nms: typing.SupportsFloat | typing.SupportsIndex = 0.45,
     shard: tuple[typing.SupportsInt | typing.SupportsIndex, typing.SupportsInt | typing.SupportsIndex] | None = None,
     save_detections: os.PathLike[str] | str | bytes | None = None,
+    input_as: str | None = None,
 ) -> goldvec.result.Result:
     """
     Scores the model on labelled pictures, per class, beside its float `network` if that is given.
+
+    For a classifier, `dataset` may be arrays `(X, y)`, where `y` holds classes or one-hot rows. That gives accuracy
+    and AUC.
     """
 
 def explain(
@@ -992,6 +1073,7 @@ def quantize(
     scales: str | None = None,
     shifts: str | None = None,
     ranges: str | None = None,
+    tables: str = "channel",
 ) -> Model:
     """
     Makes the integer model. The options are those of `goldvec quantize`.
@@ -1083,6 +1165,7 @@ def shortcuts(
     scales: str | None = None,
     shifts: str | None = None,
     ranges: str | None = None,
+    tables: str = "channel",
 ) -> goldvec.result.Result:
     """
     What each hardware shortcut costs in accuracy. `four_bit` lists the layers to try 4-bit weights in.

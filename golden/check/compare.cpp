@@ -2,12 +2,12 @@
 
 #include <deque>
 
+#include "goldvec/golden/check/boxes/box_file.hpp"
+#include "goldvec/golden/check/boxes/compare_boxes.hpp"
 #include "goldvec/golden/check/judge.hpp"
 #include "goldvec/golden/check/part_reader.hpp"
 #include "goldvec/sim/support/parallel.hpp"
 #include "goldvec/sim/support/progress.hpp"
-#include "goldvec/golden/boxes/box_file.hpp"
-#include "goldvec/golden/boxes/compare_boxes.hpp"
 
 namespace goldvec {
 namespace {
@@ -262,8 +262,9 @@ class Comparison {
 }  // namespace
 
 Report compare(const VectorFile& vectors, const fs::path& dump, const DumpOptions& options) {
-  if (options.layer.empty() && options.column.empty() && is_box_file(dump)) return compare_boxes(vectors, dump, options);
-return compare(vectors, Dump(vectors, dump, options), dump.string());
+  if (options.layer.empty() && options.column.empty() && is_box_file(dump))
+    return compare_boxes(vectors, dump, options);
+  return compare(vectors, Dump(vectors, dump, options), dump.string());
 }
 
 Report compare(const VectorFile& vectors, const Dump& dump, const std::string& subject) {

@@ -46,7 +46,7 @@ std::string schedule_text(const Model& model, const pl::Schedule& schedule) {
 
 /// What the driver needs to prepare a picture, compute the host's layers and decode.
 Json describe_for_driver(const Model& model) {
-  Json json{{"goldvec_deploy", 1},
+  Json json{{"goldvec_deploy", 2},
             {"name", model.name},
             {"digest", digest_of(model)},
             {"resize", name_of(model.resize)},
@@ -84,10 +84,11 @@ Json describe_for_driver(const Model& model) {
                                          {"zero_point", layer.quantization.zero_point},
                                          {"scales", layer.quantization.scales}});
     if (layer.is(ops::lookup)) {
-entry["table"] = layer.get<LookupTable>().entries.values();
-entry["table_rows"] = layer.get<LookupTable>().rows;
-}
-if (layer.is(ops::pad)) entry["channel_padding"] = {ChannelPadding::of(layer).before, ChannelPadding::of(layer).after};
+      entry["table"] = layer.get<LookupTable>().entries.values();
+      entry["table_rows"] = layer.get<LookupTable>().rows;
+    }
+    if (layer.is(ops::pad))
+      entry["channel_padding"] = {ChannelPadding::of(layer).before, ChannelPadding::of(layer).after};
     if (layer.is(ops::shuffle)) entry["origins"] = layer.get<Origins>().values;
     if (!layer.op->accumulates() || layer.is(ops::conv)) continue;
     if (layer.is(ops::add)) entry["input_multipliers"] = layer.get<InputMultipliers>().values;
@@ -105,8 +106,12 @@ if (layer.is(ops::pad)) entry["channel_padding"] = {ChannelPadding::of(layer).be
                       {"table", stage.table.values()}};
   }
   for (const Head& head : model.heads) {
-require(!head.is_decoded(), "the board's driver does not read boxes that the network itself decodes; give --stop-at its last convolutions");
-    json["heads"].push_back({{"layers", head.layers()}, {"box_rule", name_of(head.box_rule)}, {"follows_sigmoid", head.follows_sigmoid},
+    require(
+        !head.is_decoded(),
+        "the board's driver does not read boxes that the network itself decodes; give --stop-at its last convolutions");
+    json["heads"].push_back({{"layers", head.layers()},
+                             {"box_rule", name_of(head.box_rule)},
+                             {"follows_sigmoid", head.follows_sigmoid},
                              {"kind", name_of(head.kind)},
                              {"class_score", name_of(head.class_score)},
                              {"classes", head.classes},

@@ -16,8 +16,8 @@ void multiply_channel(Sums& sums, size_t c, double factor) {
   const NumberFormat format = weights.format(filter);
   // Inverting the bits of the weights and of their zero point negates each difference, and cannot overflow.
   for (size_t i = weights.index(filter); i < weights.index(filter + 1); ++i)
-    weights.values.set(i, format.wrapped(factor == 0 ? ~format.zero_point : ~weights.values[i]));
-  weights.zero_points[c] = static_cast<int32_t>(format.wrapped(~format.zero_point));
+    weights.values.set(i, factor == 0 ? format.zero_point : format.wrapped(~weights.values[i]));
+  if (factor < 0) weights.zero_points[c] = static_cast<int32_t>(format.wrapped(~format.zero_point));
   sums.biases[c] = factor == 0 ? 0 : -sums.biases[c];
 }
 

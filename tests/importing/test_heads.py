@@ -82,3 +82,19 @@ def test_a_frameworks_own_file_gets_the_line_that_exports_it(name, remedy, comma
 def test_inspect_reads_a_cfg_without_its_weights(every_layer):
     shown = ask("inspect", every_layer)
     assert (shown["quantized"], shown["layers"][1]["activation"], shown["heads"][0]["rule"]) == (False, "leaky", "classes")
+
+
+def test_darknets_excitation_and_new_coords_follow_their_formulas(tmp_path):
+    cfg = """[net] width=8 height=8 channels=3 [conv] filters=4 stride=4 activation=leaky [avgpool]
+        [conv] filters=4 activation=logistic [scale_channels] from=0 [conv] filters=6 activation=logistic
+        [yolo] classes=1 anchors=1,2 scale_x_y=2 new_coords=1"""
+    (tmp_path / "net.cfg").write_text("\n".join(cfg.split()))
+    network = goldvec.Network.darknet(tmp_path / "net.cfg", random_weights=1)
+    pixels = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
+    _, features, _, gates, scaled, fields = network.run(pixels).values()
+    np.testing.assert_allclose(scaled, features * gates)
+    centres = (np.indices((2, 2))[::-1].transpose(1, 2, 0) + 2 * fields[..., :2] - 0.5) * 4
+    sizes = (2 * fields[..., 2:4]) ** 2 * [1, 2]
+    rows = np.dstack([fields[..., 4] * fields[..., 5], centres - sizes / 2, centres + sizes / 2]).reshape(4, 5)
+    found = [[each.score, *each.box] for each in network.detect(pixels, threshold=0, nms=1)]
+    np.testing.assert_allclose(found, sorted(rows.clip(0, 8).tolist(), reverse=True), atol=0.01)

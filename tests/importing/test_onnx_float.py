@@ -143,12 +143,13 @@ def test_one_dimensional_layers(tmp_path):
 def test_every_unsupported_node_is_named_and_a_tail_can_be_left_off(tmp_path):
     g = Graph([1, 3, 8, 8])
     body = g.Conv("x", g.weights(4, 3, 1, 1))
-    blurred = g.Resize(body, "", np.float32([1, 1, 2, 2]), mode="linear")
-    g.Concat(g.Relu(g.Erf(g.Erf(body))), g.LRN(blurred, size=3), axis=1)
+    blurred = g.Resize(body, "", np.float32([1, 1, 2, 2]), mode="cubic")
+    g.Concat(g.Relu(g.LSTM(g.LSTM(body))), g.LRN(blurred, size=3), axis=1)
     path = g.save(tmp_path / "odd.onnx")
     message = refusal("quantize", path, "-o", tmp_path / "model.h5")
-    assert "odd.onnx: 4 nodes cannot be imported. Resize 'resize1': only the mode nearest is supported. " in message
-    assert "Erf 'erf2', 'erf3': this operator is not supported. LRN 'lrn5'" in message
+    assert "odd.onnx: 4 nodes cannot be imported. Resize 'resize1': only the modes nearest and linear are" in message
+    assert "LSTM 'lstm2', 'lstm3': recurrent layers are out of scope. LRN 'lrn5'" in message
+    assert message.endswith(f"--stop-at {body}\n")
     run("quantize", path, "--stop-at", body, "-o", tmp_path / "model.h5")
 
 
@@ -156,6 +157,13 @@ def test_a_resize_that_keeps_proportions_is_not_taken_for_a_stretch(tmp_path):
     g = Graph([1, 2, 4, 4])
     g.Resize("x", "", "", np.int64([8, 16]), axes=[2, 3], keep_aspect_ratio_policy="not_larger")
     assert "keep_aspect_ratio_policy" in refusal("quantize", g.save(tmp_path / "net.onnx"), "-o", tmp_path / "model.h5")
+
+
+def test_nodes_may_come_in_any_order(tmp_path):
+    g = folding_network()
+    outputs = [g.nodes[-1].name]
+    g.nodes.reverse()
+    assert_follows_onnx_runtime(g.save(tmp_path / "reversed.onnx", *outputs), g.inputs(1)[0])
 
 
 def test_open_sides_need_a_size(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 from onnx_files import Graph, assert_export_gives_the_same, assert_same_layers, channels_last, named_layers
 from qonnx_files import DOMAIN, execute, quant
 from real_inputs import cifar
+from runtime_checks import assert_equals_its_runtime
 
 
 def test_resnet8_equals_the_executor_and_gets_178_right(data):
@@ -100,3 +101,20 @@ def test_every_width_and_rounding_mode_equals_the_executor(mode, tmp_path):
         assert_same_layers(model, ours, theirs)
     np.testing.assert_equal(model.run_all(x, engine="reference"), ours)
     assert_export_gives_the_same(model, ours, tmp_path / "out.onnx")
+
+
+@pytest.mark.parametrize("odd", [1, 1.37])
+@pytest.mark.parametrize("pattern", ["residual", "curve", "dead", "float_first"])
+def test_sums_may_be_worked_on_before_their_quantizer(pattern, odd, tmp_path):
+    g = Graph([1, 3, 6, 5], opset=13)
+    x = quant(g, g.Sub(g.Mul("x", 0.5), 0.25) if pattern == "float_first" else "x", odd / 32, 8)
+    sums = g.Conv(x, quant(g, g.weights(3, 3, 3, 3), odd / 64, 6), pads=[1] * 4)
+    if pattern == "residual":
+        sums = g.Relu(g.Add(sums, x))
+    if pattern == "curve":
+        sums = g.Tanh(sums)
+    if pattern == "dead":
+        sums = g.BatchNormalization(sums, [0.0, 1e-30, 1.0], [0.3, -0.6, 0.1], [0.0] * 3, [1.0] * 3)
+    quant(g, sums, odd / 16, 6)
+    model, compared, _ = assert_equals_its_runtime(g.save(tmp_path / "net.onnx"), g.inputs(20))
+    assert model.layers[-1].source_tensor and compared >= 20 * 90

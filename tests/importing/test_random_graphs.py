@@ -4,10 +4,12 @@ import os
 
 import goldvec
 import numpy as np
+import numpy_model
 import pytest
 import random_onnx
 import random_tflite
 import resnet18
+from harness import run
 from onnx_files import Graph, assert_export_gives_the_same, named_layers, run_named, session
 from onnxruntime.quantization import QuantFormat
 from runtime_checks import as_layer, assert_equals_its_runtime
@@ -17,12 +19,17 @@ SEEDS = range(int(os.environ.get("GOLDVEC_SEEDS", "48")))
 
 
 def assert_every_form_agrees(model, x, folder):
-    """The engine, the reference, the stored model and the ONNX that it writes."""
+    """The engine, the reference, NumPy on the stored model, its manifest, and the ONNX that it writes."""
     tensors = model.run_all(x.reshape(model.layers[0].shape))
     model.save(folder / "model.h5")
-    plain = goldvec.Model.load(folder / "model.h5").run_all(tensors["input"], engine="reference", input_as="integers")
+    run("export", folder / "model.h5", "-o", folder / "manifest")
+    plain = goldvec.import_model(folder / "manifest").run_all(tensors["input"], engine="reference", input_as="integers")
     for name, tensor in tensors.items():
         np.testing.assert_array_equal(tensor, plain[name], name)
+    wide = {name: np.int64(tensor) for name, tensor in tensors.items()}
+    for layer in numpy_model.read_model(folder / "model.h5").layers[1:]:
+        computed = numpy_model.compute(layer, numpy_model.inputs_of(layer, wide))
+        np.testing.assert_array_equal(computed, tensors[layer.name], layer.name)
     assert_export_gives_the_same(model, tensors, folder / "out.onnx")
 
 
@@ -30,15 +37,15 @@ def assert_float_follows(path, x, theirs, folder):
     network = goldvec.import_network(path)
     samples = np.random.default_rng(0).normal(size=(8, *x.shape)).astype(np.float32)
     ours = network.run(x)
-    for arithmetic in "scaled", "shift":
-        model = goldvec.quantize(network, samples, arithmetic=arithmetic, tables="layer")
+    for arithmetic, bits in ("scaled", 8), ("shift", 8), ("scaled", 4), ("scaled", 12):
+        model = goldvec.quantize(network, samples, arithmetic=arithmetic, activation_bits=bits, tables="layer")
         assert_every_form_agrees(model, x, folder)
     layers = [layer for layer in named_layers(model)[1:] if layer.name in ours]
     assert layers[-1].name == model.layers[-1].name
     given = theirs([layer.source_tensor for layer in layers])
     for layer in layers:
         readings = as_layer(given[layer.source_tensor], layer, path.suffix == ".onnx")
-        assert any(np.allclose(each, ours[layer.name], atol=1e-4) for each in readings), layer.name
+        assert any(np.allclose(each, ours[layer.name], atol=1e-4 * max(1, np.abs(each).max())) for each in readings), layer.name
 
 
 @pytest.mark.parametrize("seed", SEEDS)

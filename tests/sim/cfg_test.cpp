@@ -18,7 +18,7 @@ TEST_CASE("What a cfg asks for and we lack is an error with its line", "[sim]") 
       {"[lstm]", "line 5: [lstm]: this section is not implemented"},
       {"[conv]\ndilation=2", "dilation=2 (line 6) is not implemented"},
       {"[conv]\nfilers=2", "filers=2 (line 6) is not implemented"},
-      {"[conv]\n\nactivation=selu", "activation (line 7): 'selu' is not one of"},
+      {"[conv]\n\nactivation=plse", "activation (line 7): 'plse' is not one of"},
       {"[conv]\nfilters=1.5", "filters (line 6): '1.5' is not a whole number"},
       {"[conv]\nfilters=0", "is empty"},
       {"[conv]\nfilters=2000000000", "over the limit"},
@@ -30,10 +30,11 @@ TEST_CASE("What a cfg asks for and we lack is an error with its line", "[sim]") 
       {"[upsample]\nscale=0.5", "scale=0.5 (line 6)"},
       {"[conv]\n[route]\nlayers=-2", "line 6: [route]: layer -2 does not exist"},
       {"[conv]\n[max]\nstride=2\n[route]\nlayers=0,1", "cannot join 1x6x8 and 1x3x4"},
-      {"[conv]\n[conv]\nfilters=2\n[shortcut]\nfrom=-2", "unequal shapes"},
+      {"[conv]\n[upsample]\n[shortcut]\nfrom=-2", "a shortcut from 1x6x8 cannot be added to 1x12x16"},
+      {"[conv]\n[conv]\n[scale_channels]\nfrom=-2", "must have one pixel"},
       {"[conv]\nfilters=7\n[yolo]\nclasses=3\nanchors=1,1",
        "1 anchors and 3 classes need 8 filters, but the layer before has 7"},
-      {"[conv]\nfilters=8\n[yolo]\nclasses=3\nanchors=1,1\nnew_coords=1", "new_coords=1 (line 10)"},
+
       {"[conv]\n[softmax]\ntree=9k.tree", "tree=9k.tree (line 7)"},
       {"filters 3", "line 5: 'filters 3' is neither"}};
   for (const auto& entry : cases) {

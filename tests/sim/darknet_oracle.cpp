@@ -9,6 +9,7 @@
 
 extern "C" {
 #include <darknet.h>
+#include <unistd.h>
 }
 
 namespace goldvec::testing {
@@ -51,6 +52,12 @@ void require_agreement(const fs::path& cfg, const fs::path& picture_file) {
   for (int i = 1; i < ours.size(); ++i) {
     const FloatLayer& layer = ours.layers[i];
     INFO(cfg.filename() << " " << layer.name);
+    // A shortcut's other input is first cut or padded to its shape, in layers that Darknet does not have.
+    if (layer.is(ops::strided) || layer.is(ops::pad)) {
+      expected.push_back(make_tensor<float>(layer.shape));
+      layer.op->run_float(layer, std::array<const FloatTensor*, 1>{&expected[layer.inputs[0]]}, expected.back());
+      continue;
+    }
     const ::layer& their_layer = theirs->layers[std::stoi(layer.name)];
     REQUIRE(static_cast<size_t>(their_layer.outputs) == layer.shape.size());
     expected.push_back(from_planar(their_layer.output, layer.shape));
@@ -96,6 +103,28 @@ TEST_CASE("Letterbox and stretch give Darknet's bits") {
 
 TEST_CASE("The bundled detector, with its reorg, agrees with Darknet") {
   require_agreement(GOLDVEC_SOURCE "/tools/shapes/shapes.cfg", GOLDVEC_SOURCE "/tools/shapes/samples/shapes00.jpg");
+}
+
+TEST_CASE("Unequal shortcuts and connected layers agree with Darknet") {
+  const fs::path cfg = fs::temp_directory_path() / fmt::format("goldvec-oracle-{}.cfg", getpid());
+  const fs::path weights = fs::path(cfg).replace_extension("weights");
+  std::string text =
+      "[net] width=12 height=8 channels=3 [conv] filters=4 activation=leaky [conv] filters=6 stride=2 "
+      "activation=linear "
+      "[shortcut] from=0 [conv] filters=2 activation=linear [shortcut] from=2 activation=leaky "
+      "[connected] output=5 batch_normalize=1 activation=leaky [connected] output=3 ";
+  std::ranges::replace(text, ' ', '\n');
+  write_file(cfg, text);
+  // The header is zeros. Every other value is positive, as a variance must be.
+  constexpr size_t kHeader = 4;
+  std::vector<float> values(kHeader + size_t{4} * 4 + size_t{6} * 37 + size_t{2} * 7 + size_t{5} * (48 + 4) +
+                            size_t{3} * 6);
+  Random random(0);
+  for (float& value : std::span(values).subspan(kHeader)) value = std::abs(random.bell()) / 8 + 0.01F;
+  write_file(weights, {reinterpret_cast<const char*>(values.data()), sizeof(float) * values.size()});
+  require_agreement(cfg, GOLDVEC_SOURCE "/tools/shapes/samples/shapes00.jpg");
+  fs::remove(cfg);
+  fs::remove(weights);
 }
 
 TEST_CASE("Real models agree with Darknet layer by layer", "[data]") {

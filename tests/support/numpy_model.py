@@ -166,10 +166,24 @@ def is_plain(layer):
     return max(widths) <= 8 and not hasattr(layer, "accumulator") and not hasattr(layer.stage, "steps")
 
 
+def corners(layer, x):
+    """The four cells of each output, from left to right and then down, and the places of their weights."""
+    rows, columns = np.split(np.arange(len(layer.blend_cells)).reshape(-1, 2), [layer.shape[0]])
+    places = [(row[:, None], column[None]) for row in rows.T for column in columns.T]
+    return [(x[layer.blend_cells[r], layer.blend_cells[c]], r[..., None], c[..., None]) for r, c in places]
+
+
 def products(layer, centred):
     """Indexed by row, column, output channel and term, in the accumulator's order."""
     if layer.op == "add":
         return np.stack([x * m for x, m in zip(centred, np.split(layer.input_multipliers, 2), strict=True)], 3)
+    if layer.op == "mul":
+        return (centred[0] * centred[1])[..., None]
+    if layer.op == "matmul":
+        return centred[0][:, :, None] * centred[1].transpose(0, 2, 1)[:, None]
+    if layer.op == "bilinear":
+        weights = layer.blend_weights
+        return np.stack([x * weights[row] * weights[column] for x, row, column in corners(layer, centred[0])], 3)
     cells = windows(layer, centred[0], 0)
     if layer.op == "avgpool":
         return np.moveaxis(cells, 4, 2).reshape(*layer.shape, -1)
@@ -238,16 +252,70 @@ def softmax_int16(layer, x):
     return round_shift(powers * inverse, width - 1, "half_up").clip(0, 2**15 - 1)
 
 
+def quantized(layer, reals):
+    return narrow_to(layer, np.int64(np.rint(reals / np.float32(layer.scales))) + layer.zero_point, "saturate")
+
+
+def bilinear_float32(layer, x):
+    shares = np.float32(layer.blend_shares)
+    if layer.blend_rule == "onnx":
+        reals = np.float32(x - layer.sources[0].zero_point) * np.float32(layer.constants)
+        return quantized(layer, sum(shares[column] * shares[row] * each for each, row, column in corners(layer, reals)))
+    terms = [each * shares[row] * shares[column] for each, row, column in corners(layer, np.float32(x))]
+    return narrow_to(layer, np.int64(terms[0] + terms[2] + terms[1] + terms[3] + np.float32(0.5)), "saturate")
+
+
 def mean(layer, x):
     cells = windows(layer, np.ones_like(x), 0).sum((2, 3))
     if layer.op == "mean":
         total = windows(layer, x, 0).sum((2, 3))
         return np.sign(total) * ((abs(total) + cells // 2) // cells)
-    scale, counts_padding = np.float32(layer.constants)
+    scale, counts_padding, *factor = np.float32(layer.constants)
     terms = windows(layer, np.float32(x - layer.sources[0].zero_point) * scale, 0)
     total = sum(terms[:, :, row, column] for row, column in np.ndindex(*layer.window))
-    level = total / np.float32(np.prod(layer.window) if counts_padding else cells) / np.float32(layer.scales)
+    average = total / np.float32(np.prod(layer.window) if counts_padding else cells)
+    if factor:
+        return quantized(layer, average * factor[0])
+    level = average / np.float32(layer.scales)
     return narrow_to(layer, np.int64(np.rint(level + np.float32(layer.zero_point))), "saturate")
+
+
+def times(a, b):
+    return round_shift(a * b, 31, "half_up")
+
+
+def reciprocal(value):
+    """Of 1..2, with 31 fraction bits."""
+    half = value // 2
+    guess = round(48 / 17 * 2**29) + times(half, round(-32 / 17 * 2**29))
+    for _ in range(3):
+        guess += 4 * times(guess, 2**29 - times(half, guess))
+    return np.minimum(2 * guess, 2**31 - 1)
+
+
+def logarithm(value):
+    """From 19 fraction bits to 26."""
+
+    def fraction(real):
+        return round(real * 2**31)
+
+    root, root_half, fourth_root_half = 2**0.25, fraction(0.5**0.5), fraction(0.5**0.25)
+    width, lower_width = (np.int64(np.frexp(each)[1]) for each in (value, times(value, root_half)))
+    mantissa = np.minimum(2 * times(value << 31 - width, root_half), value << 31 - lower_width).clip(0, 2**31 - 1)
+    quarters = np.maximum(4 * (width - 20) + 1, 4 * (lower_width - 19) - 1)
+    middle, distance = (mantissa + fourth_root_half + 1) // 2, 2 * (mantissa - fourth_root_half)
+    square = times(distance, distance)
+    above = times(distance, mantissa) + times(times(distance, square), fraction(11 / 240 * root))
+    below = times(middle, fraction(2 / root - root) + distance + times(fraction(root / 20), square))
+    ratio = times(round_shift(above, 6, "half_away"), reciprocal(2**31 + below + times(fraction(root / 4), distance)))
+    return 2 * (times(quarters << 23, fraction(np.log(2))) + ratio)
+
+
+def log_softmax(layer, x):
+    below = x.max(2, keepdims=True) - x
+    result = -layer.depths[below] - logarithm(layer.exponentials[below].sum(2, keepdims=True))
+    product = multiply(SimpleNamespace(product="gemmlowp"), result, layer.output_multiplier, layer.output_shift)
+    return narrow_to(layer, round_shift(product, layer.output_shift, "half_away") + layer.zero_point, "saturate")
 
 
 def softmax(layer, x):
@@ -256,16 +324,9 @@ def softmax(layer, x):
         shares = np.rint(powers * layer.constants[-1] / np.float32(powers).cumsum(2)[..., -1:])
         return narrow_to(layer, np.int64(shares) + layer.zero_point, "saturate")
 
-    def times(a, b):
-        return round_shift(a * b, 31, "half_up")
-
     total = round_shift(np.int64(powers), 12, "half_away").sum(2, keepdims=True)
     width = np.int64(np.frexp(total)[1])
-    half = (total << 32 - width) // 2
-    guess = round(48 / 17 * 2**29) + times(half, round(-32 / 17 * 2**29))
-    for _ in range(3):
-        guess += 4 * times(guess, 2**29 - times(half, guess))
-    shares = round_shift(times(np.minimum(2 * guess, 2**31 - 1), np.int64(powers)), width + 3, "half_away")
+    shares = round_shift(times(reciprocal(total << 32 - width), np.int64(powers)), width + 3, "half_away")
     return overflow(shares - 128 * layer.signed, "saturate", layer.signed)
 
 
@@ -276,7 +337,19 @@ def compute(layer, inputs):
     if layer.op == "maxpool":
         return windows(layer, x, x.min()).max((2, 3))
     if layer.op == "pad":
-        return windows(layer, x, layer.zero_point)[:, :, 0, 0]
+        sides = [layer.padding[:2], layer.padding[2:], getattr(layer, "channel_padding", (0, 0))]
+        return np.pad(x, sides, constant_values=layer.zero_point)
+    if layer.op in ("maximum", "minimum"):
+        return getattr(np, layer.op)(*inputs)
+    if layer.op == "argmax":
+        return (x.shape[2] - 1 - x[..., ::-1].argmax(2) if layer.takes_last else x.argmax(2))[..., None]
+    if layer.op == "concat":
+        return np.concatenate(inputs, ["rows", "columns"].index(layer.along))
+    if layer.op == "strided":
+        origins = layer.first_origin + np.tensordot(layer.loop_steps, np.indices(layer.loop_counts), 1)
+        return x.ravel()[np.int64(origins)].reshape(layer.shape)
+    if layer.op in ("bilinear_float32", "log_softmax"):
+        return (log_softmax if layer.op == "log_softmax" else bilinear_float32)(layer, x)
     if layer.op == "route":
         return np.concatenate([np.split(each, layer.groups, 2)[layer.group] for each in inputs], 2)
     if layer.op == "upsample":
@@ -285,7 +358,8 @@ def compute(layer, inputs):
         return x.ravel()[layer.origins].reshape(layer.shape)
     if layer.op == "lookup":
         rows = layer.table.reshape(-1, 2 ** max(8, bits_of(layer.sources[0])))
-        return rows[inputs[1] % len(rows) if len(inputs) == 2 else np.arange(len(rows)), x % rows.shape[1]]
+        own_rows = layer.table_rows.reshape(layer.shape) if hasattr(layer, "table_rows") else np.arange(len(rows))
+        return rows[inputs[1] % len(rows) if len(inputs) == 2 else own_rows, x % rows.shape[1]]
     if layer.op.startswith("pair"):
         return pair(layer, inputs)
     if layer.op == "softmax_int16":

@@ -6,14 +6,17 @@ from qonnx.core.onnx_exec import execute_onnx
 from qonnx.transformation.infer_shapes import InferShapes
 
 DOMAIN = "qonnx.custom_op.general"
+CHANNELS_LAST = "qonnx.custom_op.channels_last"
 
 
 def execute(path, batch):
     """Every tensor, for each input of the batch."""
     model = ModelWrapper(str(path))
     for node in model.graph.node:
-        node.domain = node.domain and DOMAIN
-    del model.graph.value_info[:]
+        node.domain = node.domain if node.domain in ("", CHANNELS_LAST) else DOMAIN
+    # The shapes are found again for the batch, which qonnx cannot do for its channels-last nodes.
+    if all(node.domain != CHANNELS_LAST for node in model.graph.node):
+        del model.graph.value_info[:]
     model.graph.output[0].type.tensor_type.ClearField("shape")
     model.set_tensor_shape(model.graph.input[0].name, list(batch.shape))
     model = model.transform(InferShapes())

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+import detector_files
 import goldvec
 import numpy as np
 import onnx_files
@@ -50,6 +51,7 @@ def add_foreign_files(folder):
     graph = tflite_files.Graph([1, 4])
     graph.op("RELU", [0])
     graph.save(folder / "int8.tflite")
+    detector_files.yolov8().save(folder / "yolov8n.onnx")
 
 
 def add_results(folder):
@@ -66,6 +68,9 @@ def add_results(folder):
     shutil.copy(folder / "bench/dog/002_conv.hex", folder / "out.hex")
     for name in "golden.txt", "out.txt":
         np.savetxt(folder / name, np.load(folder / "dump/dog/002_conv.npy").transpose(1, 2, 0).ravel(), "%d")
+    found = json.loads(run("detect", "model.h5", "dog.jpg", "--json", cwd=folder).stdout)["detections"]
+    rows = [[each["class"], each["score"], *each["box"]] for each in found]
+    np.savetxt(folder / "boxes.csv", rows, "%g", ",", header="class,score,x1,y1,x2,y2", comments="")
     write_results(folder / "results.csv", 20)
     shutil.copytree(
         ROOT / "hw/rtl", folder / "board/vitis/pynq_z2/syn/verilog", ignore=shutil.ignore_patterns("example")

@@ -50,7 +50,8 @@ def qonnx_executor(path: Path) -> Peer:
 
 def files_and_peers(bench: Workbench, data: Path) -> Iterator[tuple[Path, dict[str, Peer]]]:
     folder = data / "dense"
-    for path in folder / "ad01/ad01_int8.tflite", folder / "small-cnn/pretrainedResnet_quant.tflite":
+    small = [folder / "ad01/ad01_int8.tflite", folder / "small-cnn/pretrainedResnet_quant.tflite"]
+    for path in *small, *(data / f"zoo/{name}-int8.tflite" for name in ("yolov5n", "yolo11n")):
         kernels = {"reference": OpResolverType.BUILTIN_REF, "XNNPACK": OpResolverType.AUTO}
         yield path, {f"LiteRT, {name}": litert(path, bench.cores, kind) for name, kind in kernels.items()}
     for path in folder / "small-cnn/resnet8_qonnx.onnx", folder / "jet-tagger/qkeras_jettagging.onnx":

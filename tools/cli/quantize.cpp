@@ -68,7 +68,7 @@ void add_import_options(CLI::App& parser, NetworkSource& source) {
   parser.add_option("--anchors", source.anchors, "An ONNX or TFLite detector's widths and heights, smallest first")
       ->delimiter(',');
   add_choice<BoxStyle>(parser, "--head", source.box_style,
-                       "Anchors are in cells for region, and in pixels for yolo (region if there is one output)");
+                       "How the outputs give boxes; anchors are in cells for region (as the file's own tail shows)");
   parser.add_option("--stop-at", source.outputs, "Tensors of an ONNX or TFLite file to take as its outputs");
   parser.option_defaults()->group("Options");
 }
@@ -84,8 +84,9 @@ void add_recipe_options(CLI::App& parser, Recipe& recipe) {
   parser.add_option("--calibrate", recipe.calibration,
                     "Inputs like those the network will see: pictures, tensor files or folders");
   add_input_as_option(parser, recipe.input_as);
-  add_choice<Resize>(parser, "--resize", recipe.source.resize,
-                     "How pictures are fitted to the input (letterbox; stretch for an imported classifier)");
+  add_choice<Resize>(
+      parser, "--resize", recipe.source.resize,
+      "How pictures are fitted to the input (as a detector's family does; stretch for an imported classifier)");
   add_choice<Method>(parser, "--method", recipe.method, "ranges only rounds the weights, which is quicker (fitted)");
   add_choice<Granularity>(parser, "--tables", recipe.tables,
                           "layer never gives an activation a table for each channel (channel)");

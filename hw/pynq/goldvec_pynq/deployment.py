@@ -30,7 +30,7 @@ class Deployment:
         lines = [
             line.split() for line in (folder / "schedule.txt").read_text(encoding="utf-8").splitlines() if line.strip()
         ]
-        if getattr(self.model, "goldvec_deploy", 0) != 1 or lines[:1] + lines[-1:] != [
+        if getattr(self.model, "goldvec_deploy", 0) != 2 or lines[:1] + lines[-1:] != [
             ["goldvec_schedule", "1"],
             ["end"],
         ]:

@@ -53,7 +53,9 @@ void give_anchors(const NetworkSource& source, const Network& draft, bool are_in
 
 BoxStyle style_for_anchors(const NetworkSource& source, const Network& draft, const Grids& grids) {
   const Shape grid = draft.layers[grids[0][0]].shape;
-  const bool could_be_cells = std::ranges::max(source.anchors) <= 2 * std::max(grid.height, grid.width);
+  // No anchor is much larger than the picture, nor under two pixels.
+  const bool could_be_cells =
+      std::ranges::max(source.anchors) <= 2 * std::max(grid.height, grid.width) || std::ranges::min(source.anchors) < 2;
   require(grids.size() == 1 && grids[0].size() == 1 && could_be_cells,
           "the file does not show how its outputs give boxes; give --head yolo for YOLOv3 and v4, --head yolov5 for "
           "YOLOv5 and v7, or --head region for YOLOv2");

@@ -1,4 +1,4 @@
-#include "goldvec/golden/boxes/box_file.hpp"
+#include "goldvec/golden/check/boxes/box_file.hpp"
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -39,7 +39,9 @@ std::optional<std::string> score_heading(const fs::path& path) {
   start = lower(start);
   for (const std::string_view line : split(start, "\r\n")) {
     const std::vector<std::string_view> words = split(line, ",;\t \"\xEF\xBB\xBF");
-    const auto find = [&](std::string_view headings) { return std::ranges::find_first_of(words, split(headings, " ")); };
+    const auto find = [&](std::string_view headings) {
+      return std::ranges::find_first_of(words, split(headings, " "));
+    };
     const bool has_side = find(kCorners[2]) != words.end() || find(kSize[0]) != words.end();
     if (!is_comment(line) && has_side && find(kScore) != words.end()) return std::string(*find(kScore));
   }

@@ -1,7 +1,7 @@
 // One picture's boxes, and the ways in which software turns a head's candidates into them.
 #pragma once
 
-#include "goldvec/golden/boxes/box_file.hpp"
+#include "goldvec/golden/check/boxes/box_file.hpp"
 #include "goldvec/sim/decode/nms.hpp"
 
 namespace goldvec {
@@ -34,7 +34,7 @@ std::span<const Unletterboxing> unletterboxings();
 struct Selection {
   double threshold;
   double overlap;
-  bool joins_classes = false;    ///< a box suppresses those of other classes too
+  bool joins_classes = false;     ///< a box suppresses those of other classes too
   bool keeps_best_class = false;  ///< each box is a candidate for one class only
   size_t most = SIZE_MAX;
 

@@ -1,4 +1,4 @@
-#include "goldvec/golden/boxes/scene.hpp"
+#include "goldvec/golden/check/boxes/scene.hpp"
 
 #include <set>
 
@@ -7,7 +7,9 @@ namespace {
 
 using Window4 = std::array<double, 4>;
 
-Window4 window_of(Placement place) { return {1.0 * place.left, 1.0 * place.top, 1.0 * place.width, 1.0 * place.height}; }
+Window4 window_of(Placement place) {
+  return {1.0 * place.left, 1.0 * place.top, 1.0 * place.width, 1.0 * place.height};
+}
 
 Window4 right_window(const Scene& scene) { return window_of(scene.place); }
 
@@ -51,13 +53,19 @@ Window4 in_fractions(const Scene& scene) {
 
 std::vector<Unletterboxing> list_unletterboxings() {
   constexpr std::string_view kUnclipped = "The boxes reach past the picture. Clip them to it.";
-  constexpr std::string_view kCorner = "The boxes are moved as if the picture lay in the input's corner. It lies in the middle.";
-const std::array<Unletterboxing, 3> right{{{"", "", right_window}, {"", "", window_by_gain}, {"", "", unrounded_window}}};
+  constexpr std::string_view kCorner =
+      "The boxes are moved as if the picture lay in the input's corner. It lies in the middle.";
+  const std::array<Unletterboxing, 3> right{
+      {{"", "", right_window}, {"", "", window_by_gain}, {"", "", unrounded_window}}};
   const std::array<Unletterboxing, 7> wrong{{
-      {"unletterbox:none", "The boxes are still in the network's pixels. Take the border off, and scale them.", unmoved},
-      {"unletterbox:stretch", "The boxes are scaled as if the picture filled the input. Take the border off first.", whole_input},
-      {"unletterbox:corner", kCorner, window_in_corner}, {"unletterbox:corner", kCorner, corner_by_gain},
-      {"unletterbox:middle", "The boxes are moved as if the picture lay in the input's middle. It lies in the corner.", window_in_middle},
+      {"unletterbox:none", "The boxes are still in the network's pixels. Take the border off, and scale them.",
+       unmoved},
+      {"unletterbox:stretch", "The boxes are scaled as if the picture filled the input. Take the border off first.",
+       whole_input},
+      {"unletterbox:corner", kCorner, window_in_corner},
+      {"unletterbox:corner", kCorner, corner_by_gain},
+      {"unletterbox:middle", "The boxes are moved as if the picture lay in the input's middle. It lies in the corner.",
+       window_in_middle},
       {"unletterbox:border", "A border is taken off, but the picture is stretched and has none.", as_letterboxed},
       {"unletterbox:fractions", "The boxes are fractions of the picture. Multiply them by its size.", in_fractions},
   }};
@@ -75,7 +83,8 @@ Box Unletterboxing::apply(const Scene& scene, const Detection& candidate) const 
   for (int side = 0; side < 4; ++side) {
     const int axis = side % 2;
     const double share = (candidate.corner(side) - taken[axis]) / taken[2 + axis];
-    box.corners[side] = (clips ? std::clamp(share, 0.0, 1.0) : share) * (axis == 0 ? scene.picture.width : scene.picture.height);
+    box.corners[side] =
+        (clips ? std::clamp(share, 0.0, 1.0) : share) * (axis == 0 ? scene.picture.width : scene.picture.height);
   }
   return box;
 }
@@ -87,7 +96,8 @@ std::span<const Unletterboxing> unletterboxings() {
 
 std::vector<Detection> Selection::apply(std::vector<Detection> candidates, const NetworkInfo& network,
                                         Placement place) const {
-  std::erase_if(candidates, [&](const Detection& each) { return each.score <= static_cast<int64_t>(threshold * fixed::kOne); });
+  std::erase_if(candidates,
+                [&](const Detection& each) { return each.score <= static_cast<int64_t>(threshold * fixed::kOne); });
   std::set<std::array<int32_t, 4>> seen;
   if (keeps_best_class) std::erase_if(candidates, [&](const Detection& each) { return !seen.insert(each.box).second; });
   NmsRule rule = nms_rule(network, overlap, place);

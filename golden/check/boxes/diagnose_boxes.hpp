@@ -1,6 +1,6 @@
 #pragma once
 
-#include "goldvec/golden/boxes/scene.hpp"
+#include "goldvec/golden/check/boxes/scene.hpp"
 #include "goldvec/golden/check/report.hpp"
 
 namespace goldvec {

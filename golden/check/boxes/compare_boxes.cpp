@@ -1,6 +1,6 @@
-#include "goldvec/golden/boxes/compare_boxes.hpp"
+#include "goldvec/golden/check/boxes/compare_boxes.hpp"
 
-#include "goldvec/golden/boxes/diagnose_boxes.hpp"
+#include "goldvec/golden/check/boxes/diagnose_boxes.hpp"
 
 namespace goldvec {
 namespace {
@@ -22,14 +22,16 @@ size_t case_of_picture(const VectorFile& vectors, const std::string& picture) {
 
 /// Has an entry for each case that is due. A picture that the file does not mention had no box.
 BoxesByCase sort_by_case(const VectorFile& vectors, const BoxFile& file, const DumpOptions& options) {
-  const CaseRange asked = options.case_name.empty() ? CaseRange{0, vectors.case_count()} : vectors.find_cases(options.case_name);
+  const CaseRange asked =
+      options.case_name.empty() ? CaseRange{0, vectors.case_count()} : vectors.find_cases(options.case_name);
   BoxesByCase due;
   for (size_t index = asked.first; index < asked.end(); ++index) {
     if (!vectors.group_of(index).only_layer) due[index];
   }
   BoxesByCase given = options.partial ? BoxesByCase{} : due;
   for (const auto& [picture, boxes] : file.pictures) {
-    require(!picture.empty() || due.size() == 1, "it does not say which picture a box is in; add a column `image`, or give --case");
+    require(!picture.empty() || due.size() == 1,
+            "it does not say which picture a box is in; add a column `image`, or give --case");
     const size_t index = picture.empty() ? due.begin()->first : case_of_picture(vectors, picture);
     if (due.contains(index)) given[index].insert(given[index].end(), boxes.begin(), boxes.end());
   }
@@ -47,8 +49,12 @@ Scene scene_of(const VectorFile& vectors, size_t index, std::vector<Box> reporte
   options.threshold = std::min(options.threshold, std::max(kLeastScore, least / 4));
   const Shape picture = shape_of(golden.pixels);
   const Shape input = model.layers[0].shape;
-  return {vectors.case_name(index), picture, input, place_image(picture, input, model.resize),
-          Decoder(model, options).candidates(golden.tensors), std::move(reported)};
+  return {vectors.case_name(index),
+          picture,
+          input,
+          place_image(picture, input, model.resize),
+          Decoder(model, options).candidates(golden.tensors),
+          std::move(reported)};
 }
 
 }  // namespace
@@ -56,18 +62,22 @@ Scene scene_of(const VectorFile& vectors, size_t index, std::vector<Box> reporte
 Report compare_boxes(const VectorFile& vectors, const fs::path& boxes, const DumpOptions& options) {
   vectors.require_cases();
   const Model& model = vectors.model();
-  require(!model.heads.empty() && model.heads[0].kind == HeadKind::boxes, "{}: these are boxes, but {} has no head that gives any",
-          boxes.string(), model.name);
+  require(!model.heads.empty() && model.heads[0].kind == HeadKind::boxes,
+          "{}: these are boxes, but {} has no head that gives any", boxes.string(), model.name);
   const BoxFile file = read_box_file(boxes, model);
   std::vector<Scene> scenes;
   for (auto& [index, reported] : located(boxes.string(), [&] { return sort_by_case(vectors, file, options); }))
     scenes.push_back(scene_of(vectors, index, std::move(reported), options.decode));
-  Report report{.subject = boxes.string(), .model = model.name, .random_weights = model.has_random_weights(), .cases = std::ssize(scenes)};
+  Report report{.subject = boxes.string(),
+                .model = model.name,
+                .random_weights = model.has_random_weights(),
+                .cases = std::ssize(scenes)};
   report.layers = diagnose_boxes(scenes, model, file, options.decode);
-  require(!report.passed() || report.layers[0].elements > 0, "{}: neither it nor the golden head has a box, so nothing is compared; lower --threshold",
-          boxes.string());
-  report.notes.push_back(fmt::format("The file's digits show scores to {:g} and sides to {:g}, so boxes are compared no more finely.",
-                                     file.score_error, file.corner_error));
+  require(!report.passed() || report.layers[0].elements > 0,
+          "{}: neither it nor the golden head has a box, so nothing is compared; lower --threshold", boxes.string());
+  report.notes.push_back(
+      fmt::format("The file's digits show scores to {:g} and sides to {:g}, so boxes are compared no more finely.",
+                  file.score_error, file.corner_error));
   return report;
 }
 

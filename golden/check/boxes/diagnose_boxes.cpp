@@ -1,4 +1,4 @@
-#include "goldvec/golden/boxes/diagnose_boxes.hpp"
+#include "goldvec/golden/check/boxes/diagnose_boxes.hpp"
 
 namespace goldvec {
 namespace {
@@ -17,7 +17,8 @@ struct Line {
 /// The least-squares line through points of x and y.
 Line fit_line(std::span<const std::array<double, 2>> points) {
   std::array<double, 2> mean{};
-  for (const auto& [x, y] : points) mean = {mean[0] + x / static_cast<double>(points.size()), mean[1] + y / static_cast<double>(points.size())};
+  for (const auto& [x, y] : points)
+    mean = {mean[0] + x / static_cast<double>(points.size()), mean[1] + y / static_cast<double>(points.size())};
   double spread = 0;
   double covariance = 0;
   for (const auto& [x, y] : points) {
@@ -26,14 +27,16 @@ Line fit_line(std::span<const std::array<double, 2>> points) {
   }
   Line line{spread > 0 ? covariance / spread : 1};
   line.offset = mean[1] - line.gain * mean[0];
-  for (const auto& [x, y] : points) line.worst_error = std::max(line.worst_error, std::abs(line.gain * x + line.offset - y));
+  for (const auto& [x, y] : points)
+    line.worst_error = std::max(line.worst_error, std::abs(line.gain * x + line.offset - y));
   return line;
 }
 
 /// Every reported box must be some candidate, moved in one way. Which candidates they are then shows the NMS.
 class BoxDiagnosis {
  public:
-  BoxDiagnosis(std::span<const Scene> scenes, const NetworkInfo& network, const BoxFile& file, const DecodeOptions& options)
+  BoxDiagnosis(std::span<const Scene> scenes, const NetworkInfo& network, const BoxFile& file,
+               const DecodeOptions& options)
       : scenes_(scenes), network_(network), file_(file), right_{options.threshold, options.overlap} {}
 
   std::vector<LayerResult> run() {
@@ -42,7 +45,9 @@ class BoxDiagnosis {
     if (way == ways.end()) {
       blame_strangers();
     } else {
-      if (!way->id.empty()) fail(unletterboxing_, {std::string(way->id), std::string(way->fix)}, count_strangers(ways[0]), first_stranger());
+      if (!way->id.empty())
+        fail(unletterboxing_, {std::string(way->id), std::string(way->fix)}, count_strangers(ways[0]),
+             first_stranger());
       check_selection(*way);
     }
     std::vector<LayerResult> results{decoding_, nms_, unletterboxing_};
@@ -66,7 +71,9 @@ class BoxDiagnosis {
                        fmt::join(box.corners, ", "), scene.name);
   }
 
-  bool have_one_score(const Box& a, const Box& b) const { return std::abs(a.score - b.score) <= file_.score_error + kScoreSlack; }
+  bool have_one_score(const Box& a, const Box& b) const {
+    return std::abs(a.score - b.score) <= file_.score_error + kScoreSlack;
+  }
 
   double corner_slack(const Scene& scene, const Unletterboxing& way) const {
     return file_.corner_error + kPixelSlack * scene.picture.width / way.window(scene)[2];
@@ -113,7 +120,8 @@ class BoxDiagnosis {
   }
 
   /// A line for each box that only one side has.
-  std::vector<std::string> differences(const Unletterboxing& way, const Selection& selection, bool favours_reported = false) const {
+  std::vector<std::string> differences(const Unletterboxing& way, const Selection& selection,
+                                       bool favours_reported = false) const {
     std::vector<std::string> lines;
     for (const Scene& scene : scenes_) {
       const auto same = sameness(scene, way);
@@ -149,21 +157,27 @@ class BoxDiagnosis {
     }
     std::vector<std::pair<Selection, Cause>> all{
         {{threshold, 1}, {"nms:none", "No box is suppressed. Drop each that overlaps a better one of its class."}},
-        {{threshold, overlap, false, true}, {"nms:best_class", "Each box keeps only its best class. Keep every class above the threshold."}},
-        {{threshold, overlap, true}, {"nms:across_classes", "A box suppresses those of other classes. Compare boxes of one class only."}},
+        {{threshold, overlap, false, true},
+         {"nms:best_class", "Each box keeps only its best class. Keep every class above the threshold."}},
+        {{threshold, overlap, true},
+         {"nms:across_classes", "A box suppresses those of other classes. Compare boxes of one class only."}},
     };
     if (most == 0) return {};
-    const std::string other_threshold = fmt::format("The lowest score kept is {:.3f}, but the threshold here is {}. Give the board's --threshold.", least, threshold);
+    const std::string other_threshold =
+        fmt::format("The lowest score kept is {:.3f}, but the threshold here is {}. Give the board's --threshold.",
+                    least, threshold);
     for (const double slack : {kScoreSlack, kScoreSlack + file_.score_error})
       all.push_back({{least - slack, overlap}, {"nms:threshold", other_threshold}});
-    all.push_back({{threshold, overlap, false, false, most}, {"nms:limit", fmt::format("Only the best {} boxes of a picture are kept.", most)}});
+    all.push_back({{threshold, overlap, false, false, most},
+                   {"nms:limit", fmt::format("Only the best {} boxes of a picture are kept.", most)}});
     for (const bool is_best_only : {false, true}) {
       for (int twentieths = 1; twentieths < 20; ++twentieths) {
         const double other = twentieths / 20.0;
-        all.push_back({{threshold, other, false, is_best_only},
-                       {is_best_only ? "nms:overlap+nms:best_class" : "nms:overlap",
-                        fmt::format("The boxes are those of an IoU limit of about {}, not {}{}. Give the board's --nms.", other, overlap,
-                                    is_best_only ? ", with one class for each box" : "")}});
+        all.push_back(
+            {{threshold, other, false, is_best_only},
+             {is_best_only ? "nms:overlap+nms:best_class" : "nms:overlap",
+              fmt::format("The boxes are those of an IoU limit of about {}, not {}{}. Give the board's --nms.", other,
+                          overlap, is_best_only ? ", with one class for each box" : "")}});
       }
     }
     return all;
@@ -175,13 +189,16 @@ class BoxDiagnosis {
     const auto fits = [&](const Selection& selection) { return differences(way, selection).empty(); };
     // Floats may put a box that lies on a limit on its other side.
     for (const int sign : {-1, 1}) {
-      if (fits({right_.threshold + sign * kScoreSlack, right_.overlap}) || fits({right_.threshold, right_.overlap + sign * kOverlapSlack})) return;
+      if (fits({right_.threshold + sign * kScoreSlack, right_.overlap}) ||
+          fits({right_.threshold, right_.overlap + sign * kOverlapSlack}))
+        return;
     }
     const std::vector<std::pair<Selection, Cause>> others = wrong_selections();
     const auto other = std::ranges::find_if(others, fits, &std::pair<Selection, Cause>::first);
     Cause cause{"nms:other", "Every box is decoded rightly, but other boxes are kept, by no rule that is known here."};
     if (differences(way, right_, true).empty()) {
-      cause = {"nms:tie_order", "Boxes of equal score are taken in another order. Sort stably, by head, row, column, anchor and class."};
+      cause = {"nms:tie_order",
+               "Boxes of equal score are taken in another order. Sort stably, by head, row, column, anchor and class."};
     } else if (other != others.end()) {
       cause = other->second;
     }
@@ -196,7 +213,8 @@ class BoxDiagnosis {
       // The right ways of moving a box differ by up to a pixel of the network.
       const double slack = file_.corner_error + 1.0 * scene.picture.width / scene.place.width;
       return std::ranges::all_of(scene.reported, [&](const Box& box) {
-        return std::ranges::any_of(candidates, [&](const Box& each) { return lie_together(box, each, slack) && test(box, each); });
+        return std::ranges::any_of(candidates,
+                                   [&](const Box& each) { return lie_together(box, each, slack) && test(box, each); });
       });
     });
   }
@@ -245,9 +263,11 @@ class BoxDiagnosis {
       if (points.size() <= 2) continue;
       const Line line = fit_line(points);
       geometry.follows_lines &= line.worst_error <= 2 * corner_slack(scene, unletterboxings()[0]);
-      const bool moves = std::max(std::abs(line.offset), std::abs(line.offset + (line.gain - 1) * edge)) > corner_slack(scene, unletterboxings()[0]);
+      const bool moves = std::max(std::abs(line.offset), std::abs(line.offset + (line.gain - 1) * edge)) >
+                         corner_slack(scene, unletterboxings()[0]);
       if (moves && geometry.line.empty())
-        geometry.line = fmt::format("In case {}, each {} is {:.4f} times the right one {:+.1f}.", scene.name, "xy"[axis], line.gain, line.offset);
+        geometry.line = fmt::format("In case {}, each {} is {:.4f} times the right one {:+.1f}.", scene.name,
+                                    "xy"[axis], line.gain, line.offset);
     }
   }
 
@@ -261,15 +281,24 @@ class BoxDiagnosis {
       if (all_lie_right([&](const Box& a, const Box& b) { return have_one_score(a, b); }))
         return {"decode:classes", "Boxes and scores are right, but not their classes. Number the classes from 0."};
       if (all_lie_right([](const Box& a, const Box& b) { return a.class_index == b.class_index; }))
-        return {"decode:scores", "The boxes are right, but not their scores. Check the sigmoid, the objectness and the head's scale."};
-      return {"decode:other", "Neither scores nor boxes fit. Compare the head's own dump, and then check its scale, zero point and layout."};
+        return {"decode:scores",
+                "The boxes are right, but not their scores. Check the sigmoid, the objectness and the head's scale."};
+      return {"decode:other",
+              "Neither scores nor boxes fit. Compare the head's own dump, and then check its scale, zero point and "
+              "layout."};
     }
-    if (geometry.follows_lines && !geometry.line.empty()) return {"unletterbox:other", geometry.line + " Check the gain and the border."};
+    if (geometry.follows_lines && !geometry.line.empty())
+      return {"unletterbox:other", geometry.line + " Check the gain and the border."};
     if (geometry.are_centres_right && !geometry.are_sizes_right)
-      return {"decode:sizes", "Scores and centres are right, but not the sizes. Check the anchors, and which YOLO's formula gives a size."};
+      return {
+          "decode:sizes",
+          "Scores and centres are right, but not the sizes. Check the anchors, and which YOLO's formula gives a size."};
     if (geometry.are_sizes_right && !geometry.are_centres_right)
-      return {"decode:centres", "Scores and sizes are right, but not the centres. Check the cell's offset and the stride."};
-    return {"decode:boxes", "The scores are right, but not the boxes. Check which YOLO's formula is used, with its anchors and strides."};
+      return {"decode:centres",
+              "Scores and sizes are right, but not the centres. Check the cell's offset and the stride."};
+    return {
+        "decode:boxes",
+        "The scores are right, but not the boxes. Check which YOLO's formula is used, with its anchors and strides."};
   }
 
   void blame_strangers() {
