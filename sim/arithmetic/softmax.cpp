@@ -76,9 +76,12 @@ void fixed_softmax(std::span<int64_t> values, std::span<const double> exponentia
   }
   const auto width = static_cast<int>(std::bit_width(static_cast<uint64_t>(total)));
   const int64_t inverse = reciprocal_of_one_plus((width <= 32 ? total << (32 - width) : total >> (width - 32)) - kOne);
+  const Bound range = output.range();
   for (int64_t& value : values) {
-    const int64_t share = halved(times(inverse, value), width + 3);
-    value = apply_overflow(share + output.lowest(), Overflow::saturate, output);
+    // No share is negative, so a tie that goes up goes away from zero.
+    const int64_t product = (inverse * value + kOne / 2) >> 31;
+    const int64_t share = ((product >> (width + 2)) + 1) >> 1;
+    value = std::min(share + range.low, range.high);
   }
 }
 
@@ -99,9 +102,13 @@ void float_softmax(std::span<int64_t> values, std::span<const double> exponentia
   const auto exponential = [&](int64_t value) { return static_cast<float>(exponentials[largest - value]); };
   float total = 0;
   for (const int64_t value : values) total += exponential(value);
+  // A double this large has no fraction, so adding it rounds to even.
+  constexpr double kWhole = 0x1p52;
+  const Bound range = output.range();
+  const int64_t zero_point = output.zero_point;
   for (int64_t& value : values) {
     const double steps = std::min(0x1p40, exponential(value) * exponentials.back() / total);
-    value = apply_overflow(round_real(steps, Rounding::half_even) + output.zero_point, Overflow::saturate, output);
+    value = std::clamp(static_cast<int64_t>(steps + kWhole - kWhole) + zero_point, range.low, range.high);
   }
 }
 

@@ -109,7 +109,7 @@ TEST_CASE("Unequal shortcuts and connected layers agree with Darknet") {
   const fs::path cfg = fs::temp_directory_path() / fmt::format("goldvec-oracle-{}.cfg", getpid());
   const fs::path weights = fs::path(cfg).replace_extension("weights");
   std::string text =
-      "[net] width=12 height=8 channels=3 [conv] filters=4 activation=leaky [conv] filters=6 stride=2 "
+      "[net] width=12 height=8 channels=3 [conv] filters=4 activation=leaky [conv] filters=6 size=3 pad=1 stride=2 "
       "activation=linear "
       "[shortcut] from=0 [conv] filters=2 activation=linear [shortcut] from=2 activation=leaky "
       "[connected] output=5 batch_normalize=1 activation=leaky [connected] output=3 ";

@@ -1,6 +1,7 @@
 """Adds QONNX's nodes to a graph, and runs a file on its executor."""
 
 import numpy as np
+from onnx import helper
 from qonnx.core.modelwrapper import ModelWrapper
 from qonnx.core.onnx_exec import execute_onnx
 from qonnx.transformation.infer_shapes import InferShapes
@@ -14,6 +15,9 @@ def execute(path, batch):
     model = ModelWrapper(str(path))
     for node in model.graph.node:
         node.domain = node.domain if node.domain in ("", CHANNELS_LAST) else DOMAIN
+        if node.domain == CHANNELS_LAST and helper.make_attribute("ceil_mode", 0) in node.attribute:
+            # qonnx runs that pool under an opset which lacks this attribute.
+            node.attribute.remove(helper.make_attribute("ceil_mode", 0))
     # The shapes are found again for the batch, which qonnx cannot do for its channels-last nodes.
     if all(node.domain != CHANNELS_LAST for node in model.graph.node):
         del model.graph.value_info[:]
