@@ -1,8 +1,8 @@
 #include "goldvec/golden/evaluate/evaluate.hpp"
 #include "goldvec/golden/report/accuracy_report.hpp"
+#include "goldvec/sim/accuracy/class_scores.hpp"
 #include "goldvec/sim/quantize/quantize.hpp"
 #include "goldvec/sim/quantize/widths.hpp"
-#include "goldvec/sim/accuracy/class_scores.hpp"
 #include "inputs.hpp"
 
 namespace goldvec::python {
@@ -34,7 +34,9 @@ Result evaluate_arrays(const Model& model, const Network* real, const Labelled& 
   const auto labels = py::cast<Dense<double>>(std::get<1>(data));
   const auto score_with = [&](const auto& graph) {
     const HeldSamples held(std::get<0>(data), input_specs(graph, parse_meaning(input_as)));
-    return released([&] { return score_classes(graph, held.samples, {labels.data(), static_cast<size_t>(labels.size())}); });
+    return released([&] {
+      return score_classes(graph, held.samples, {labels.data(), static_cast<size_t>(labels.size())});
+    });
   };
   if (real == nullptr) return Result(render_scores(score_with(model), nullptr, "input"));
   const Scores real_scores = score_with(matched_to(*real, model));
@@ -135,8 +137,9 @@ void define_accuracy(py::module_& module) {
   using Part = std::optional<std::pair<int, int>>;
   module.def(
       "evaluate",
-      [](const ModelHandle& model, const std::variant<fs::path, Labelled>& data, const std::optional<NetworkHandle>& network, double least,
-         double overlap, Part part, const std::optional<fs::path>& save, const Meaning& input_as) {
+      [](const ModelHandle& model, const std::variant<fs::path, Labelled>& data,
+         const std::optional<NetworkHandle>& network, double least, double overlap, Part part,
+         const std::optional<fs::path>& save, const Meaning& input_as) {
         const auto real = network ? network->snapshot() : nullptr;
         if (const auto* arrays = std::get_if<Labelled>(&data)) {
           require(!part && !save, "arrays are scored whole, and have no detections to save");
@@ -151,7 +154,8 @@ void define_accuracy(py::module_& module) {
       "model"_a, "dataset"_a, "network"_a = py::none(), py::kw_only(), threshold, nms, shard,
       "save_detections"_a = py::none(), "input_as"_a = py::none(),
       "Scores the model on labelled pictures, per class, beside its float `network` if that is given.\n\n"
-      "For a classifier, `dataset` may be arrays `(X, y)`, where `y` holds classes or one-hot rows. That gives accuracy\n"
+      "For a classifier, `dataset` may be arrays `(X, y)`, where `y` holds classes or one-hot rows. That gives "
+      "accuracy\n"
       "and AUC.");
 
   module.def(

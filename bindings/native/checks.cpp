@@ -153,12 +153,13 @@ void define_checks(py::module_& module) {
   using Golden = const std::variant<fs::path, VectorsHandle>&;
   define_with_dump<Golden, const DumpChoice&, const File&, const File&, double, double>(
       module, "compare",
-      [](LateOptions late_options, Golden golden, const DumpChoice& dump, const File& junit, const File& html, double threshold, double nms) {
+      [](LateOptions late_options, Golden golden, const DumpChoice& dump, const File& junit, const File& html,
+         double threshold, double nms) {
         const auto* open = std::get_if<VectorsHandle>(&golden);
         const InputGuard guard(open != nullptr ? open->file->model().source_files : std::vector<fs::path>{});
         const auto check = [&] {
           DumpOptions options = late_options();
-options.decode = {threshold, nms};
+          options.decode = {threshold, nms};
           if (open != nullptr) return compare_with(*open->file, dump, options);
           require(dump.index() == 0, "arrays are compared with open Vectors, not with a path");
           return released([&] { return compare_paths(std::get<0>(golden), std::get<0>(dump), options); });
@@ -169,7 +170,8 @@ options.decode = {threshold, nms};
       "`dump` is a file, a folder, an array of one layer, or a dict of arrays by layer. `accumulators/LAYER` names a\n"
       "layer's sums. An array holds every case in turn, or the one that `case` names. It is read by row, column and\n"
       "channel, unless `layout` says otherwise. A file of boxes is checked with `threshold` and `nms`.",
-      "vectors"_a, "dump"_a, py::kw_only(), unset("junit"), unset("html"), "threshold"_a = DecodeOptions{}.threshold, "nms"_a = DecodeOptions{}.overlap);
+      "vectors"_a, "dump"_a, py::kw_only(), unset("junit"), unset("html"), "threshold"_a = DecodeOptions{}.threshold,
+      "nms"_a = DecodeOptions{}.overlap);
 
   module.def(
       "explain",

@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::string_view kDescriptionName = "model.json";
 /// Those that the accelerator or hw/pynq/goldvec_pynq/host_layers.py computes.
-constexpr std::array kDriversOperators{&ops::input,   &ops::conv,  &ops::maxpool, &ops::avgpool,
-                                       &ops::add,     &ops::route, &ops::reorg,   &ops::upsample,
-                                       &ops::shuffle, &ops::pad,   &ops::lookup};
+constexpr std::array kDriversOperators{&ops::input,  &ops::conv,    &ops::maxpool,  &ops::avgpool, &ops::add,
+                                       &ops::route,  &ops::reorg,   &ops::upsample, &ops::shuffle, &ops::pad,
+                                       &ops::lookup, &ops::strided, &ops::concat,   &ops::maximum, &ops::minimum,
+                                       &ops::mul,    &ops::matmul};
 
 /// docs/pynq.md describes the format.
 std::string schedule_text(const Model& model, const pl::Schedule& schedule) {
@@ -90,6 +91,8 @@ Json describe_for_driver(const Model& model) {
     if (layer.is(ops::pad))
       entry["channel_padding"] = {ChannelPadding::of(layer).before, ChannelPadding::of(layer).after};
     if (layer.is(ops::shuffle)) entry["origins"] = layer.get<Origins>().values;
+    if (layer.is(ops::concat)) entry["axis"] = layer.get<Joining>().side == PictureAxis::rows ? 0 : 1;
+    if (const auto* loops = layer.find<Strides>()) entry["loops"] = {loops->first, loops->counts, loops->steps};
     if (!layer.op->accumulates() || layer.is(ops::conv)) continue;
     if (layer.is(ops::add)) entry["input_multipliers"] = layer.get<InputMultipliers>().values;
     entry["stage"] = {{"bias", stage.bias},

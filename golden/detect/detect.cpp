@@ -25,7 +25,8 @@ std::vector<fs::path> drawing_paths(std::span<const fs::path> files, const fs::p
 }  // namespace
 
 std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs,
-                                      const DecodeOptions& options, const fs::path& drawing, Shard shard, const HeadSource& source) {
+                                      const DecodeOptions& options, const fs::path& drawing, Shard shard,
+                                      const HeadSource& source) {
   require(!model.heads.empty(), "{} has no head to decode; for a detector, quantize it with --head", model.name);
   const std::vector<fs::path> files = expand_folders(inputs, kImageExtensions);
   const std::vector<fs::path> drawings = drawing_paths(files, drawing);
@@ -38,7 +39,8 @@ std::vector<PictureDetections> detect(const Model& model, std::span<const fs::pa
   parallel_for(picked.size(), [&](size_t slot) {
     const size_t i = picked[slot];
     Image image = read_image(files[i]);
-    results[slot] = {files[i], source ? decoder.decode(given[i], shape_of(image)) : decoder.decode(engine.run(list_of(preprocess(model, image))), shape_of(image))};
+    const Activations own = source ? Activations{} : engine.run(list_of(preprocess(model, image)));
+    results[slot] = {files[i], decoder.decode(source ? given[i] : own, shape_of(image))};
     progress.step();
     if (drawings.empty()) return;
     draw_detections(model, results[slot].detections, image);

@@ -17,6 +17,7 @@ using HeadSource = std::function<std::vector<Activations>(std::span<const fs::pa
 /// their boxes: as that file if it has a picture's extension, else as PNG files in that folder. A `source` of
 /// heads replaces the engine.
 std::vector<PictureDetections> detect(const Model& model, std::span<const fs::path> inputs,
-                                      const DecodeOptions& options, const fs::path& drawing = {}, Shard shard = {}, const HeadSource& source = {});
+                                      const DecodeOptions& options, const fs::path& drawing = {}, Shard shard = {},
+                                      const HeadSource& source = {});
 
 }  // namespace goldvec

@@ -9,7 +9,8 @@ namespace goldvec {
 namespace {
 
 /// Fills the tensors of one layer. Returns how many of its values are not the golden ones.
-int64_t read_part(const VectorFile& vectors, const Dump& dump, const Dump::Part& part, std::vector<Activations>& tensors) {
+int64_t read_part(const VectorFile& vectors, const Dump& dump, const Dump::Part& part,
+                  std::vector<Activations>& tensors) {
   PartReader reader(vectors, dump, part);
   int64_t different = 0;
   for (const CaseRange range : part.cases.ranges()) {
@@ -44,15 +45,16 @@ DumpedHeads read_dumped_heads(const Model& model, std::span<const fs::path> pict
     if (std::ranges::count(layers, part.layer) == 0) continue;
     const int64_t different = read_part(vectors, dump, part, heads.tensors);
     if (different > 0)
-      heads.notes.push_back(fmt::format("{} differs from the model's own output in {}; `goldvec compare` says why.", dump.name_of(part),
-                                        counted(different, "value")));
+      heads.notes.push_back(fmt::format("{} differs from the model's own output in {}; `goldvec compare` says why.",
+                                        dump.name_of(part), counted(different, "value")));
   }
   std::vector<std::string> names;
   for (const int layer : layers) names.push_back(model.layers[layer].name);
   for (size_t picture = 0; picture < pictures.size(); ++picture) {
     for (const int layer : layers) {
-      require(!heads.tensors[picture][layer].empty(), "{}: it lacks {} for {}; give a folder with a file for each of {}",
-              path.string(), model.layers[layer].name, vectors.case_name(picture), fmt::join(names, ", "));
+      require(!heads.tensors[picture][layer].empty(),
+              "{}: it lacks {} for {}; give a folder with a file for each of {}", path.string(),
+              model.layers[layer].name, vectors.case_name(picture), fmt::join(names, ", "));
     }
   }
   return heads;

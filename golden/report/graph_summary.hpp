@@ -23,10 +23,11 @@ std::string geometry_text(const Graph<LayerType>& graph, int index) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-
 template <class LayerType>
 Json node_json(const Graph<LayerType>& graph, const Node& layer) {
-  Json json{{"name", layer.name}, {"op", layer.op->name}, {"inputs", Json::array()},
+  Json json{{"name", layer.name},
+            {"op", layer.op->name},
+            {"inputs", Json::array()},
             {"shape", {layer.shape.channels, layer.shape.height, layer.shape.width}}};
   for (const int source : layer.inputs) json["inputs"].push_back(graph.layers[source].name);
   if (!layer.source_tensor.empty()) json["source_tensor"] = layer.source_tensor;

@@ -1,8 +1,8 @@
 #include "goldvec/golden/report/summaries.hpp"
 
+#include "goldvec/golden/report/graph_summary.hpp"
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/vectors/manifest/describe.hpp"
-#include "goldvec/golden/report/graph_summary.hpp"
 
 namespace goldvec {
 namespace {
@@ -42,7 +42,9 @@ std::string channel_table(const Layer& layer, std::span<const ParameterList> lis
 
 Json layer_json(const Model& model, const Layer& layer) {
   Json json = node_json(model, layer);
-  json.update({{"format", layer.quantization.name()}, {"signed", layer.quantization.is_signed}, {"zero_point", layer.quantization.zero_point}});
+  json.update({{"format", layer.quantization.name()},
+               {"signed", layer.quantization.is_signed},
+               {"zero_point", layer.quantization.zero_point}});
   if (layer.is(ops::conv)) json["weights_format"] = weights_of(layer).format(0).name();
   if (!layer.op->accumulates()) return json;
   json["accumulator_bits"] = layer.accumulator.bits != 0 ? layer.accumulator.bits : layer.proven.sum_bits;
@@ -86,8 +88,8 @@ Rendering render_model(const Model& model) {
                                                              : ""});
   }
   const Rendering heads = render_heads(model);
-result.text += "\n" + layers.text() + heads.text;
-result.json["heads"] = heads.json;
+  result.text += "\n" + layers.text() + heads.text;
+  result.json["heads"] = heads.json;
   return result;
 }
 

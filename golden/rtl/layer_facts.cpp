@@ -1,6 +1,7 @@
 #include "goldvec/golden/rtl/layer_facts.hpp"
 
 #include "goldvec/hw/compiler/tiling.hpp"
+#include "goldvec/sim/graph/operator.hpp"
 
 namespace goldvec::rtl {
 namespace {

@@ -16,13 +16,16 @@ using ClassTable = xt::xtensor<double, 2>;
 template <class LayerType>
 int layer_of_classes(const Graph<LayerType>& graph) {
   const bool has_class_head = !graph.heads.empty() && graph.heads[0].kind == HeadKind::classes;
-  require(has_class_head || (graph.heads.empty() && graph.outputs.size() == 1), "{} has no one output of classes to score", graph.name);
+  require(has_class_head || (graph.heads.empty() && graph.outputs.size() == 1),
+          "{} has no one output of classes to score", graph.name);
   const int layer = has_class_head ? graph.heads[0].layer : graph.outputs[0];
-  require(graph.layers[layer].shape.pixels() == 1, "{} gives {}, which is no list of classes", graph.name, graph.layers[layer].shape.text());
+  require(graph.layers[layer].shape.pixels() == 1, "{} gives {}, which is no list of classes", graph.name,
+          graph.layers[layer].shape.text());
   return layer;
 }
 
-/// Values that all lie in 0..1 are probabilities already, unless a head says otherwise. A lone output is that of class 1.
+/// Values that all lie in 0..1 are probabilities already, unless a head says otherwise. A lone output is that of
+/// class 1.
 ClassTable to_probabilities(ClassTable values, bool has_head) {
   const bool are_logits = has_head || std::ranges::any_of(values, [](double value) { return value < 0 || value > 1; });
   if (values.shape(1) == 1) {
@@ -45,18 +48,21 @@ ClassTable to_probabilities(ClassTable values, bool has_head) {
 
 std::vector<size_t> classes_in(std::span<const double> labels, size_t inputs, size_t classes) {
   require(inputs > 0, "there is no input to score");
-  require(labels.size() == inputs || labels.size() == inputs * classes, "{} need as many labels, or rows of {}, but there are {} values",
+  require(labels.size() == inputs || labels.size() == inputs * classes,
+          "{} need as many labels, or rows of {}, but there are {} values",
           counted(static_cast<int64_t>(inputs), "input"), classes, labels.size());
   std::vector<size_t> found;
   for (size_t i = 0; i < inputs; ++i) {
     if (labels.size() == inputs) {
       const double label = labels[i];
-      require(label >= 0 && label < static_cast<double>(classes) && label == std::floor(label), "label {} is {}, but the classes are 0 to {}", i, label, classes - 1);
+      require(label >= 0 && label < static_cast<double>(classes) && label == std::floor(label),
+              "label {} is {}, but the classes are 0 to {}", i, label, classes - 1);
       found.push_back(static_cast<size_t>(label));
       continue;
     }
     const std::span<const double> row = labels.subspan(i * classes, classes);
-    require(std::ranges::count(row, 1.0) == 1 && std::ranges::count(row, 0.0) == std::ssize(row) - 1, "row {} of the labels is not one-hot", i);
+    require(std::ranges::count(row, 1.0) == 1 && std::ranges::count(row, 0.0) == std::ssize(row) - 1,
+            "row {} of the labels is not one-hot", i);
     found.push_back(std::ranges::find(row, 1.0) - row.begin());
   }
   return found;
@@ -89,12 +95,14 @@ Scores score_table(const NetworkInfo& network, ClassTable values, std::span<cons
   }
   require(std::ranges::max(members) < std::ssize(labels), "all the labels are one class, which leaves no AUC");
   std::vector<double> areas(classes);
-  parallel_for(classes, [&](size_t kind) { areas[kind] = members[kind] > 0 ? 100 * area_under_curve(table, labels, kind) : 0; });
+  parallel_for(classes,
+               [&](size_t kind) { areas[kind] = members[kind] > 0 ? 100 * area_under_curve(table, labels, kind) : 0; });
   Scores scores{std::ssize(labels)};
   for (size_t kind = 0; kind < classes; ++kind) {
     if (members[kind] == 0) continue;
     const double accuracy = 100 * hits[kind] / static_cast<double>(members[kind]);
-    scores.categories.push_back({network.class_name(static_cast<int>(kind)), members[kind], {{"accuracy", accuracy}, {"auc", areas[kind]}}});
+    scores.categories.push_back(
+        {network.class_name(static_cast<int>(kind)), members[kind], {{"accuracy", accuracy}, {"auc", areas[kind]}}});
   }
   scores.metrics = {{"accuracy", 100 * std::reduce(hits.begin(), hits.end()) / static_cast<double>(labels.size())},
                     {"auc", std::reduce(areas.begin(), areas.end()) / static_cast<double>(scores.categories.size())}};

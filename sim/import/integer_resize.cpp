@@ -60,9 +60,10 @@ Signal IntegerBackend::resize(Signal input, const Resizing& resizing) {
   const std::optional<Blends> exact = exact_blends(resizing.real, kExactBits);
   if (values.are_levels) {
     // ONNX Runtime blends in integers only where it has put the channels last, as it does behind a convolution. Even
-// there, it takes rows that stay as they are for channels.
-const bool is_blended_in_integers = draft_.layers[values.layers[0]].is(ops::conv) && result.height != shape(input).height;
-require(exact || is_blended_in_integers,
+    // there, it takes rows that stay as they are for channels.
+    const bool is_blended_in_integers =
+        draft_.layers[values.layers[0]].is(ops::conv) && result.height != shape(input).height;
+    require(exact || is_blended_in_integers,
             "its runtime blends integers by either of two rules here; resize a dequantized tensor");
     return blend_integers(values, resizing, resizing.whole, Rounding::toward_zero);
   }

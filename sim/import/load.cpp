@@ -76,7 +76,7 @@ Loaded load_network(const NetworkSource& source, const std::optional<Arithmetic>
 bool is_network_file(const fs::path& path) {
   const std::string extension = extension_of(path);
   if (extension == "h5" || extension == "hdf5") return false;
- return extension == "cfg" || extension == "onnx" || extension == "tflite" || unexported_kind(path) != nullptr;
+  return extension == "cfg" || extension == "onnx" || extension == "tflite" || unexported_kind(path) != nullptr;
 }
 
 Network load_float_network(const NetworkSource& source) {

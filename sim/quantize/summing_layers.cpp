@@ -79,8 +79,8 @@ void quantize_bilinear(const LayerQuantizer& quantizer, Layer& layer) {
   // Each pair adds up to exactly 1, so that a flat picture stays flat.
   for (size_t pair = 0; pair < real.shares.size(); pair += 2) {
     // Beyond an edge, a pair names one cell twice, with shares that may lie outside 0..1.
-const bool is_one_cell = real.cells[pair] == real.cells[pair + 1];
-const int32_t second = is_one_cell ? 0 : to_int32(std::ldexp(real.shares[pair + 1], bits), "weight");
+    const bool is_one_cell = real.cells[pair] == real.cells[pair + 1];
+    const int32_t second = is_one_cell ? 0 : to_int32(std::ldexp(real.shares[pair + 1], bits), "weight");
     blends.weights.insert(blends.weights.end(), {(1 << bits) - second, second});
   }
   std::vector<double> steps = quantizer.input(0).scales;

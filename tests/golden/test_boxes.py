@@ -33,9 +33,10 @@ def decoded(model, picture, fault):
         sizes = anchors * (np.exp(fields[..., 2:4]) if fault == "decode:sizes" else (2 * shares[..., 2:4]) ** 2)
         centres = (cells(stride)[:, :, None] + offsets) * stride
         scores = shares[..., 4:5] * shares[..., 5:] * (0.9 if fault == "decode:scores" else 1)
-        for *at, kind in np.argwhere(scores > (0.3 if fault == "nms:threshold" else 0.25)):
-            centre, size = centres[*at], sizes[*at]
-            rows.append([kind, scores[*at, kind], *(centre - size / 2), *(centre + size / 2)])
+        for row, column, anchor, kind in np.argwhere(scores > (0.3 if fault == "nms:threshold" else 0.25)):
+            at = row, column, anchor
+            centre, size = centres[at], sizes[at]
+            rows.append([kind, scores[at][kind], *(centre - size / 2), *(centre + size / 2)])
     return sorted(rows, key=lambda row: -row[1])
 
 
@@ -64,6 +65,8 @@ def in_picture(corners, size, fault):
     if fault == "unletterbox:stretch":
         gain, border = SIDE / sides, 0
     moved = (corners - border * {"unletterbox:corner": 0, "unletterbox:other": 0.7}.get(fault, 1)) / gain
+    if fault == "unletterbox:fractions":
+        return moved.clip(0, sides) / sides
     return moved if fault == "unletterbox:no_clipping" else moved.clip(0, sides)
 
 
@@ -90,7 +93,7 @@ def causes(report):
 
 FAULTS = [f"decode:{each}" for each in ("sizes", "centres", "scores", "classes")]
 FAULTS += [f"nms:{each}" for each in ("none", "overlap", "across_classes", "best_class", "threshold", "limit", "other")]
-FAULTS += [f"unletterbox:{each}" for each in ("none", "stretch", "corner", "no_clipping", "other")]
+FAULTS += [f"unletterbox:{each}" for each in ("none", "stretch", "corner", "no_clipping", "fractions", "other")]
 
 
 @pytest.mark.parametrize("faults", [*FAULTS, "nms:none unletterbox:stretch"])
@@ -127,7 +130,11 @@ def test_a_repeated_box_or_a_missing_picture_fails(vectors, tmp_path):
     run("compare", vectors, write_table(tmp_path / "twice.csv", [*rows, rows[0]]), status=1)
     one = write_table(tmp_path / "one.csv", [row for row in rows if "wide" in row[0]])
     run("compare", vectors, one, status=1)
-    assert ask("compare", vectors, one, "--partial")["cases"] == ask("compare", vectors, one, "--case", "wide")["cases"] == 1
+    assert (
+        ask("compare", vectors, one, "--partial")["cases"]
+        == ask("compare", vectors, one, "--case", "wide")["cases"]
+        == 1
+    )
     empty = write_table(tmp_path / "empty.csv", [])
     run("compare", vectors, empty, status=1)
     assert "nothing is compared" in refusal("compare", vectors, empty, "--threshold", 1)

@@ -9,8 +9,10 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+import random_onnx
 from detector_files import FAMILIES, save_detector
 from harness import BUILD, ROOT, SHAPES, ask, make_vectors, refusal, run
+from onnx_files import Graph
 from PIL import ExifTags, Image
 
 PYNQ = ("--device", "pynq-z2")
@@ -129,6 +131,21 @@ def test_the_driver_checks_every_kind_of_layer(every_layer, tmp_path, options):
     assert "000_conv: pass" in verdict
     assert "On the host: 002_dropout, 003_add" in verdict
     require_golden_boxes(vectors, folder, PICTURE, 0.25)
+
+
+def test_the_driver_computes_moves_and_products_of_tensors(tmp_path):
+    g, sides = Graph([1, 4, 4, 4]), (4, 4, 4)
+    x = random_onnx.conv(g, "x", sides)
+    x = g.Min(g.Max(x, random_onnx.conv(g, x, sides)), random_onnx.conv(g, x, sides))
+    x, _ = random_onnx.excited(g, g.MatMul(x, random_onnx.conv(g, x, sides)), sides)
+    random_onnx.conv(g, g.Slice(g.Concat(x, random_onnx.conv(g, x, sides), axis=3), [1], [8], [3], [2]), sides)
+    np.save(tmp_path / "x.npy", g.inputs(2)[:, 0])
+    network = g.save(tmp_path / "net.onnx"), "--calibrate", tmp_path / "x.npy"
+    vectors = make_vectors(tmp_path, *network, pictures=[tmp_path / "x.npy"])
+    operators = {layer["op"] for layer in ask("inspect", vectors)["layers"]}
+    assert operators >= {"strided", "concat", "maximum", "minimum", "mul", "matmul"}
+    driver(deploy(vectors, tmp_path / "board"), "check", vectors, "--dump", tmp_path / "dump")
+    run("compare", vectors, tmp_path / "dump")
 
 
 def test_the_driver_runs_an_imported_model_or_deploy_says_why_not(data, tmp_path):

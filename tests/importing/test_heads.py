@@ -26,7 +26,9 @@ def test_a_stock_tail_gives_the_boxes_of_its_own_runtime(family, tmp_path):
         assert np.abs(scores[is_near, each.class_index] - each.score).min() < 1e-4
 
 
-@pytest.mark.parametrize(("family", "resize"), [("yolov5", "ultralytics"), ("yolov8", "ultralytics"), ("yolox", "yolox")])
+@pytest.mark.parametrize(
+    ("family", "resize"), [("yolov5", "ultralytics"), ("yolov8", "ultralytics"), ("yolox", "yolox")]
+)
 def test_a_detector_needs_no_option_and_keeps_its_heads_when_stored(family, resize, tmp_path):
     path = save_detector(family, tmp_path)
     run("quantize", path, *CALIBRATE, "-o", tmp_path / "model.h5")
@@ -81,7 +83,11 @@ def test_a_frameworks_own_file_gets_the_line_that_exports_it(name, remedy, comma
 
 def test_inspect_reads_a_cfg_without_its_weights(every_layer):
     shown = ask("inspect", every_layer)
-    assert (shown["quantized"], shown["layers"][1]["activation"], shown["heads"][0]["rule"]) == (False, "leaky", "classes")
+    assert (shown["quantized"], shown["layers"][1]["activation"], shown["heads"][0]["rule"]) == (
+        False,
+        "leaky",
+        "classes",
+    )
 
 
 def test_darknets_excitation_and_new_coords_follow_their_formulas(tmp_path):

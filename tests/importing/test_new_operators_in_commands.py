@@ -22,7 +22,9 @@ def vectors_of(kind, seed, folder):
 
 
 # These seeds begin with each step once, and have both endings.
-@pytest.mark.parametrize(("kind", "seed"), [*(("onnx", s) for s in range(24, 40)), *(("tflite", s) for s in range(21, 35))])
+@pytest.mark.parametrize(
+    ("kind", "seed"), [*(("onnx", s) for s in range(24, 40)), *(("tflite", s) for s in range(21, 35))]
+)
 def test_every_operator_is_explained_covered_compared_and_shrunk(kind, seed, tmp_path):
     vectors = vectors_of(kind, seed, tmp_path)
     dump_of(vectors, tmp_path / "dump")

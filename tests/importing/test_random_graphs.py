@@ -45,7 +45,9 @@ def assert_float_follows(path, x, theirs, folder):
     given = theirs([layer.source_tensor for layer in layers])
     for layer in layers:
         readings = as_layer(given[layer.source_tensor], layer, path.suffix == ".onnx")
-        assert any(np.allclose(each, ours[layer.name], atol=1e-4 * max(1, np.abs(each).max())) for each in readings), layer.name
+        assert any(np.allclose(each, ours[layer.name], atol=1e-4 * max(1, np.abs(each).max())) for each in readings), (
+            layer.name
+        )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -61,7 +63,14 @@ def test_a_quantized_onnx_graph_equals_onnx_runtime(seed, tmp_path):
     # That form leaves the weights of a transposed convolution in float.
     g = random_onnx.random_graph(seed, [random_onnx.deconvolved] if form == QuantFormat.QOperator else [])
     inputs = g.inputs(6)
-    path = resnet18.quantize(g.save(tmp_path / "float.onnx"), tmp_path / "int8.onnx", inputs[:4], signed, quant_format=form, per_channel=signed)
+    path = resnet18.quantize(
+        g.save(tmp_path / "float.onnx"),
+        tmp_path / "int8.onnx",
+        inputs[:4],
+        signed,
+        quant_format=form,
+        per_channel=signed,
+    )
     model, *_ = assert_equals_its_runtime(path, inputs)
     assert_every_form_agrees(model, inputs[0], tmp_path)
 

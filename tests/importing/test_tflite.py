@@ -196,7 +196,10 @@ def test_every_unsupported_operator_is_named(tmp_path):
     g = Graph([1, 4, 4, 2], np.float32)
     g.op("SIN", [g.op("RELU", [g.op("RFFT2D", [g.op("RFFT2D", [0])])])])
     message = refusal("quantize", g.save(tmp_path / "odd.tflite"), "-o", tmp_path / "model.h5")
-    assert "3 nodes cannot be imported. RFFT2D 't1', 't2': signal-processing operators are out of scope. SIN 't4'" in message
+    assert (
+        "3 nodes cannot be imported. RFFT2D 't1', 't2': signal-processing operators are out of scope. SIN 't4'"
+        in message
+    )
 
 
 @pytest.mark.parametrize("operator", ["RELU", "LEAKY_RELU", "MUL", "FULLY_CONNECTED"])

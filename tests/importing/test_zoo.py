@@ -8,11 +8,13 @@ from harness import ask, refusal, run
 from PIL import Image
 from runtime_checks import assert_equals_its_runtime
 
-QUANTIZED = """branched-channels-last.onnx deeplabv3.tflite espcn-resize.onnx espcn-subpixel.onnx face-landmark.tflite
+QUANTIZED = """deeplabv3.tflite espcn-resize.onnx espcn-subpixel.onnx face-landmark.tflite
     kws-w3a3.onnx lenet-logsoftmax.tflite mcunet-v2.tflite mobilenet-v1-uint8.tflite movenet.tflite presence-tiled.tflite
     resnet8-a4w4.onnx separable-channels-last.onnx tfc-1w1a.onnx tfc-2w2a.onnx yolo11n-int8.tflite yolov5n-int8.tflite
     yolov8n-int8.tflite"""
-FLOAT = "autoencoder-1d.onnx fastestdet.onnx selu-cnn.onnx ultraface-rfb.onnx ultraface-slim.tflite"
+# These are float files, but for the second, which takes qonnx too long.
+OTHERS = """autoencoder-1d.onnx branched-channels-last.onnx fastestdet.onnx selu-cnn.onnx ultraface-rfb.onnx
+    ultraface-slim.tflite"""
 
 
 def input_for(path, picture):
@@ -37,8 +39,8 @@ def test_a_quantized_file_equals_its_runtime(name, data):
     assert_equals_its_runtime(path, [input_for(path, data / "images/dog.jpg")])
 
 
-@pytest.mark.parametrize("name", FLOAT.split())
-def test_a_float_file_imports(name, data):
+@pytest.mark.parametrize("name", OTHERS.split())
+def test_the_other_files_import(name, data):
     assert ask("inspect", data / "zoo" / name)["macs"] > 0
 
 
@@ -47,7 +49,9 @@ def test_a_stock_detector_finds_the_dog(name, data, tmp_path):
     picture = data / "images/dog.jpg"
     run("quantize", data / "zoo" / name, "--calibrate", picture, "--method", "ranges", "-o", tmp_path / "model.h5")
     dog = 16
-    boxes = [each["box"] for each in ask("detect", tmp_path / "model.h5", picture)["detections"] if each["class"] == dog]
+    boxes = [
+        each["box"] for each in ask("detect", tmp_path / "model.h5", picture)["detections"] if each["class"] == dog
+    ]
     np.testing.assert_allclose(boxes[0], [130, 220, 312, 542], atol=25)
 
 

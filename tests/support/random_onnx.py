@@ -75,7 +75,9 @@ def softmax(g, x, sides):
 
 
 def deconvolved(g, x, sides):
-    size, stride, pad, extra = [(2, 2, 0, 0), (3, 2, 1, 1), (4, 2, 1, 0), (3, 1, 1, 0), (3, 3, 0, 0)][g.random.integers(5)]
+    size, stride, pad, extra = [(2, 2, 0, 0), (3, 2, 1, 1), (4, 2, 1, 0), (3, 1, 1, 0), (3, 3, 0, 0)][
+        g.random.integers(5)
+    ]
     options = {"strides": [stride] * 2, "pads": [pad] * 4, "output_padding": [extra] * 2}
     y = g.ConvTranspose(x, g.weights(sides[0], 3, size, size), g.weights(3), **options)
     return y, (3, *((side - 1) * stride + size - 2 * pad + extra for side in sides[1:]))

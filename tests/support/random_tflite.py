@@ -93,7 +93,9 @@ def attended(g, x):
     query, key, value = (reshaped(g, conv(g, x, 4), [1, cells, 4]) for _ in range(3))
     products = g.op("BATCH_MATMUL", [query, key], [1, cells, cells], options="BatchMatMul", adjY=True)
     shares = g.op("SOFTMAX", [products], grid=unit_grid(g), options="Softmax", beta=1.0)
-    return reshaped(g, g.op("BATCH_MATMUL", [shares, value], [1, cells, 4], options="BatchMatMul"), [1, rows, columns, 4])
+    return reshaped(
+        g, g.op("BATCH_MATMUL", [shares, value], [1, cells, 4], options="BatchMatMul"), [1, rows, columns, 4]
+    )
 
 
 def deconvolved(g, x):

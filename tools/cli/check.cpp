@@ -69,7 +69,6 @@ void add_dump_options(CLI::App& parser, DumpOptions& options) {
   add_stream_options(parser, options.layout, options.bus_bits, options.byte_order, options.lanes);
 }
 
-
 void discard_named_reports(int argc, const char* const* argv) {
   CLI::App parser;
   ReportFiles files;
@@ -118,7 +117,8 @@ Action define_compare(CLI::App& parser) {
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("vectors", o->vectors, "A vector file, or any dump to take as golden")->required();
-  parser.add_option("dump", o->dump, "A file, a folder laid out like an export but apart from it, or a board's boxes")->required();
+  parser.add_option("dump", o->dump, "A file, a folder laid out like an export but apart from it, or a board's boxes")
+      ->required();
   add_dump_options(parser, *o);
   add_box_options(parser, o->decode);
   add_report_options(parser, *o);

@@ -4,9 +4,9 @@
 
 #include "goldvec/golden/report/summaries.hpp"
 #include "goldvec/hw/compiler/versal/design.hpp"
+#include "goldvec/vectors/exchange/dump.hpp"
 #include "goldvec/vectors/exchange/format.hpp"
 #include "goldvec/vectors/exchange/layout.hpp"
-#include "goldvec/vectors/exchange/dump.hpp"
 
 namespace goldvec::cli {
 
@@ -80,8 +80,8 @@ inline constexpr std::array kCommands{
     Command{"fit", "Fit the AI Engine's cycle model to your simulator's results", "results.csv", define_fit},
     Command{"study", "Redraw the AI Engine design-rules paper's studies from our model", "--html studies.html",
             define_study},
-    Command{"inspect", "Show what a network, model or vector file holds, and verify its digests", "vectors.h5 --layer 002_conv",
-            define_inspect},
+    Command{"inspect", "Show what a network, model or vector file holds, and verify its digests",
+            "vectors.h5 --layer 002_conv", define_inspect},
     Command{"bench", "Time the engine on a model", "model.h5 --layers", define_bench},
 };
 
@@ -137,11 +137,11 @@ inline void add_box_options(CLI::App& parser, DecodeOptions& options) {
   parser.add_option("--threshold", options.threshold, "Keep detections that score above this")->capture_default_str();
   parser.add_option("--nms", options.overlap, "Drop a box whose IoU with a better one is above this")
       ->capture_default_str();
-  }
+}
 
 inline void add_decode_options(CLI::App& parser, DecodeOptions& options) {
-add_box_options(parser, options);
-parser.add_option("--top", options.top, "For a classifier, how many classes to give")->capture_default_str();
+  add_box_options(parser, options);
+  parser.add_option("--top", options.top, "For a classifier, how many classes to give")->capture_default_str();
 }
 
 inline constexpr const char* kDesignGroup = "VEK280";

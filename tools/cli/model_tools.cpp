@@ -1,7 +1,7 @@
 #include "command.hpp"
-#include "goldvec/sim/import/load.hpp"
 #include "goldvec/golden/detect/dumped_heads.hpp"
 #include "goldvec/golden/report/network_summary.hpp"
+#include "goldvec/sim/import/load.hpp"
 
 namespace goldvec::cli {
 
@@ -11,8 +11,8 @@ Action define_detect(CLI::App& parser) {
     std::vector<fs::path> pictures;
     fs::path drawing;
     Shard shard;
-fs::path dump;
-DumpOptions dump_options;
+    fs::path dump;
+    DumpOptions dump_options;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("model", o->model, "A model or vector file")->required();
@@ -21,7 +21,8 @@ DumpOptions dump_options;
   add_decode_options(parser, *o);
   add_shard_option(parser, o->shard);
   parser.option_defaults()->group("A device's output");
-  parser.add_option("--dump", o->dump, "Decode this dump of the head's layers for those pictures, and not the model's own");
+  parser.add_option("--dump", o->dump,
+                    "Decode this dump of the head's layers for those pictures, and not the model's own");
   add_dump_options(parser, o->dump_options);
   parser.option_defaults()->group("Options");
   return [o] {
@@ -32,7 +33,8 @@ DumpOptions dump_options;
       notes = heads.notes;
       return std::move(heads.tensors);
     };
-    const std::vector<PictureDetections> found = detect(file.model(), o->pictures, *o, o->drawing, o->shard, o->dump.empty() ? HeadSource{} : from_dump);
+    const std::vector<PictureDetections> found =
+        detect(file.model(), o->pictures, *o, o->drawing, o->shard, o->dump.empty() ? HeadSource{} : from_dump);
     Rendering rendering = render_detections(file.model(), found);
     if (!notes.empty()) rendering.json["notes"] = notes;
     return Outcome{rendering};
@@ -43,15 +45,15 @@ Action define_inspect(CLI::App& parser) {
   struct Options {
     fs::path file;
     std::string layer;
-std::optional<int> size;
+    std::optional<int> size;
   };
   const auto o = std::make_shared<Options>();
   parser.add_option("file", o->file, "A model or vector file; or a cfg, ONNX or TFLite file")->required();
-parser.add_option("--size", o->size, "For a network file, the side of its input picture");
+  parser.add_option("--size", o->size, "For a network file, the side of its input picture");
   parser.add_option("--layer", o->layer, "Show this layer's constants, channel by channel");
   return [o] {
     if (is_network_file(o->file)) return Outcome{inspect_network(o->file, o->size, o->layer)};
-const VectorFile file(o->file);
+    const VectorFile file(o->file);
     return Outcome{o->layer.empty() ? render_file(file)
                                     : render_layer(file.model(), file.model().find_layer(o->layer))};
   };

@@ -53,7 +53,7 @@ Dump::Dump(const VectorFile& vectors, const fs::path& path, const DumpOptions& o
     } else {
       use_single_file(path);
     }
-        if (!options.may_be_export) drop_exported_files();
+    if (!options.may_be_export) drop_exported_files();
   });
 }
 

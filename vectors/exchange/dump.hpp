@@ -20,9 +20,9 @@ struct DumpOptions {
   std::string case_name{};
   std::string column{};
   std::vector<ReadAs> read_as{};
-  bool partial = false;  ///< layers and cases that the dump lacks do not fail
+  bool partial = false;        ///< layers and cases that the dump lacks do not fail
   bool may_be_export = false;  ///< no verdict hangs on it, so the golden files themselves will do
-  DecodeOptions decode{};  ///< for a file of boxes
+  DecodeOptions decode{};      ///< for a file of boxes
 };
 
 /// Reads one file in the format that the options or its extension give.

@@ -1,6 +1,6 @@
 #include "goldvec/golden/check/boxes/compare_boxes.hpp"
 
-#include "goldvec/golden/check/boxes/diagnose_boxes.hpp"
+#include "goldvec/golden/check/boxes/causes.hpp"
 
 namespace goldvec {
 namespace {
@@ -57,6 +57,47 @@ Scene scene_of(const VectorFile& vectors, size_t index, std::vector<Box> reporte
           std::move(reported)};
 }
 
+std::vector<std::string> strangers_under(const Unletterboxing& way, const BoxEvidence& evidence) {
+  std::vector<std::string> lines;
+  for (const Scene& scene : evidence.scenes) {
+    for (const Box& box : BoxMatcher{scene, way, evidence.file}.strangers())
+      lines.push_back("the golden head has no " + evidence.text_of(scene, box));
+  }
+  return lines;
+}
+
+void fail(LayerResult& step, const BoxFinding& finding) {
+  step.status = Status::fail;
+  step.causes = {finding.cause};
+  step.mismatches = std::ssize(finding.wrong_boxes);
+  step.note = finding.wrong_boxes.at(0);
+}
+
+/// Every reported box must be some candidate, moved in one way. Which candidates they are then shows the NMS.
+std::vector<LayerResult> judge_steps(const BoxEvidence& evidence, const DecodeOptions& options) {
+  LayerResult decoding{.name = "decoding", .op = "boxes", .ran_on = "", .cases = std::ssize(evidence.scenes)};
+  for (const Scene& scene : evidence.scenes) decoding.elements += std::ssize(scene.reported);
+  LayerResult nms = decoding;
+  nms.name = "nms";
+  LayerResult unletterboxing = decoding;
+  unletterboxing.name = "unletterboxing";
+
+  const auto ways = unletterboxings();
+  const auto way =
+      std::ranges::find_if(ways, [&](const Unletterboxing& each) { return strangers_under(each, evidence).empty(); });
+  if (way == ways.end()) {
+    nms.status = unletterboxing.status = Status::inherited;
+    const Cause cause = cause_of_strangers(evidence);
+    fail(cause.id.starts_with("decode") ? decoding : unletterboxing, {cause, strangers_under(ways[0], evidence)});
+    return {decoding, nms, unletterboxing};
+  }
+  if (!way->id.empty())
+    fail(unletterboxing, {{std::string(way->id), std::string(way->fix)}, strangers_under(ways[0], evidence)});
+  if (const auto finding = find_selection_fault(evidence, *way, {options.threshold, options.overlap}))
+    fail(nms, *finding);
+  return {decoding, nms, unletterboxing};
+}
+
 }  // namespace
 
 Report compare_boxes(const VectorFile& vectors, const fs::path& boxes, const DumpOptions& options) {
@@ -72,7 +113,7 @@ Report compare_boxes(const VectorFile& vectors, const fs::path& boxes, const Dum
                 .model = model.name,
                 .random_weights = model.has_random_weights(),
                 .cases = std::ssize(scenes)};
-  report.layers = diagnose_boxes(scenes, model, file, options.decode);
+  report.layers = judge_steps({scenes, model, file}, options.decode);
   require(!report.passed() || report.layers[0].elements > 0,
           "{}: neither it nor the golden head has a box, so nothing is compared; lower --threshold", boxes.string());
   report.notes.push_back(

@@ -15,7 +15,9 @@ Window4 right_window(const Scene& scene) { return window_of(scene.place); }
 
 /// Ultralytics and YOLOX divide by the gain itself, where the resized picture has whole pixels.
 Window4 window_by_gain(const Scene& scene) {
-  const auto& [name, picture, input, place, candidates, reported] = scene;
+  const Shape picture = scene.picture;
+  const Shape input = scene.input;
+  const Placement place = scene.place;
   if (place.width == input.width && place.height == input.height) return window_of(place);
   const double gain = std::min(1.0 * input.width / picture.width, 1.0 * input.height / picture.height);
   return {1.0 * place.left, 1.0 * place.top, gain * picture.width, gain * picture.height};
@@ -46,11 +48,6 @@ Window4 as_letterboxed(const Scene& scene) {
   return window_of(place_image(scene.picture, scene.input, Resize::letterbox));
 }
 
-Window4 in_fractions(const Scene& scene) {
-  const Window4 right = right_window(scene);
-  return {right[0], right[1], right[2] * scene.picture.width, right[3] * scene.picture.height};
-}
-
 std::vector<Unletterboxing> list_unletterboxings() {
   constexpr std::string_view kUnclipped = "The boxes reach past the picture. Clip them to it.";
   constexpr std::string_view kCorner =
@@ -67,11 +64,13 @@ std::vector<Unletterboxing> list_unletterboxings() {
       {"unletterbox:middle", "The boxes are moved as if the picture lay in the input's middle. It lies in the corner.",
        window_in_middle},
       {"unletterbox:border", "A border is taken off, but the picture is stretched and has none.", as_letterboxed},
-      {"unletterbox:fractions", "The boxes are fractions of the picture. Multiply them by its size.", in_fractions},
+      {"unletterbox:fractions", "The boxes are fractions of the picture. Multiply them by its size.", right_window,
+       true, true},
   }};
   std::vector<Unletterboxing> all(right.begin(), right.end());
   for (const Unletterboxing& way : right) all.push_back({"unletterbox:no_clipping", kUnclipped, way.window, false});
-  for (const Unletterboxing& way : wrong) all.insert(all.end(), {way, {way.id, way.fix, way.window, false}});
+  for (const Unletterboxing& way : wrong)
+    all.insert(all.end(), {way, {way.id, way.fix, way.window, false, way.gives_fractions}});
   return all;
 }
 
@@ -83,8 +82,8 @@ Box Unletterboxing::apply(const Scene& scene, const Detection& candidate) const 
   for (int side = 0; side < 4; ++side) {
     const int axis = side % 2;
     const double share = (candidate.corner(side) - taken[axis]) / taken[2 + axis];
-    box.corners[side] =
-        (clips ? std::clamp(share, 0.0, 1.0) : share) * (axis == 0 ? scene.picture.width : scene.picture.height);
+    const int length = axis == 0 ? scene.picture.width : scene.picture.height;
+    box.corners[side] = (clips ? std::clamp(share, 0.0, 1.0) : share) * (gives_fractions ? 1 : length);
   }
   return box;
 }

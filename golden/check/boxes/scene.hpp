@@ -23,6 +23,7 @@ struct Unletterboxing {
   /// The part of the network's input that it takes for the picture: left, top, width and height.
   std::array<double, 4> (*window)(const Scene& scene);
   bool clips = true;
+  bool gives_fractions = false;  ///< of the picture, in place of its pixels
 
   Box apply(const Scene& scene, const Detection& candidate) const;
 };

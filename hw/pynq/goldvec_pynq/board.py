@@ -73,7 +73,9 @@ class Board:
         for index, step in self._frame(taps=False):
             self._execute(index, step)
         read = {source for layer in self.layers for source in layer.inputs}
-        outputs = set(range(1, len(self.layers))) - read | {i for head in self.deployment.model.heads for i in head.layers}
+        outputs = set(range(1, len(self.layers))) - read | {
+            i for head in self.deployment.model.heads for i in head.layers
+        }
         return {self.layers[index].name: self._get(index) for index in sorted(outputs)}
 
     def detect(self, pixels: Any, threshold: float = 0.25, nms: float = 0.45, top: int = 5) -> list[Detection]:

@@ -58,9 +58,18 @@ def compute(layer: Any, sources: list[Any], inputs: list[Any]) -> Any:
         planes = x.transpose(2, 0, 1).reshape(-1, rows, step, columns, step).transpose(2, 4, 0, 1, 3)
         return planes.reshape(-1, *layer.shape[:2]).transpose(1, 2, 0).copy()
     if layer.op == "pad":
-        return np.pad(x, [layer.padding[:2], layer.padding[2:], layer.channel_padding], constant_values=layer.zero_point)
+        return np.pad(
+            x, [layer.padding[:2], layer.padding[2:], layer.channel_padding], constant_values=layer.zero_point
+        )
     if layer.op == "shuffle":
         return x.ravel()[layer.origins].reshape(layer.shape)
+    if layer.op == "strided":
+        first, counts, steps = layer.loops
+        return x.ravel()[first + np.tensordot(wide(steps), np.indices(counts), 1)].reshape(layer.shape)
+    if layer.op == "concat":
+        return np.concatenate(inputs, layer.axis)
+    if layer.op in ("maximum", "minimum"):
+        return getattr(np, layer.op)(*inputs)
     if layer.op == "lookup":
         rows = wide(layer.table).reshape(-1, 256).astype(byte_type(layer))
         own_rows = np.reshape(layer.table_rows, layer.shape) if layer.table_rows else np.arange(len(rows))
@@ -69,6 +78,8 @@ def compute(layer: Any, sources: list[Any], inputs: list[Any]) -> Any:
     if layer.op == "add":
         first, second = wide(layer.input_multipliers).reshape(2, -1)
         sums = cells[0] * first + cells[1] * second
+    elif layer.op in ("mul", "matmul"):
+        sums = cells[0] * cells[1] if layer.op == "mul" else cells[0] @ cells[1]
     else:
         sums = window_sums(layer, cells[0])
     return finish(layer.stage, sums).astype(byte_type(layer))

@@ -62,7 +62,9 @@ def byte_blends(source: int, size: int, are_columns: bool) -> list[tuple[Any, An
 
 def resize_as_opencv(pixels: Any, width: int, height: int) -> Any:
     across = sum(pixels[:, columns] * weights for columns, weights in byte_blends(pixels.shape[1], width, True))
-    parts = [wide(across)[rows] // 16 * weights[:, None] >> 16 for rows, weights in byte_blends(len(pixels), height, False)]
+    parts = [
+        wide(across)[rows] // 16 * weights[:, None] >> 16 for rows, weights in byte_blends(len(pixels), height, False)
+    ]
     return SHADES[np.minimum(parts[0] + parts[1] + 2 >> 2, 255)]
 
 
