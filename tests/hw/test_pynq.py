@@ -139,7 +139,7 @@ def test_the_driver_computes_moves_and_products_of_tensors(tmp_path):
     x = g.Min(g.Max(x, random_onnx.conv(g, x, sides)), random_onnx.conv(g, x, sides))
     x, _ = random_onnx.excited(g, g.MatMul(x, random_onnx.conv(g, x, sides)), sides)
     random_onnx.conv(g, g.Slice(g.Concat(x, random_onnx.conv(g, x, sides), axis=3), [1], [8], [3], [2]), sides)
-    np.save(tmp_path / "x.npy", g.inputs(2)[:, 0])
+    np.save(tmp_path / "x.npy", g.inputs(1)[0, 0])
     network = g.save(tmp_path / "net.onnx"), "--calibrate", tmp_path / "x.npy"
     vectors = make_vectors(tmp_path, *network, pictures=[tmp_path / "x.npy"])
     operators = {layer["op"] for layer in ask("inspect", vectors)["layers"]}

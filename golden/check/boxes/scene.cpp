@@ -5,79 +5,98 @@
 namespace goldvec {
 namespace {
 
-using Window4 = std::array<double, 4>;
+/// Left, top, width and height in the network's pixels.
+using Placing = std::array<double, 4>;
 
-Window4 window_of(Placement place) {
+Placing window_of(Placement place) {
   return {1.0 * place.left, 1.0 * place.top, 1.0 * place.width, 1.0 * place.height};
 }
 
-Window4 right_window(const Scene& scene) { return window_of(scene.place); }
+Placing right_window(const Scene& scene) { return window_of(scene.place); }
+
+double gain_of(const Scene& scene) {
+  return std::min(1.0 * scene.input.width / scene.picture.width, 1.0 * scene.input.height / scene.picture.height);
+}
 
 /// Ultralytics and YOLOX divide by the gain itself, where the resized picture has whole pixels.
-Window4 window_by_gain(const Scene& scene) {
+Placing window_by_gain(const Scene& scene) {
   const Shape picture = scene.picture;
   const Shape input = scene.input;
   const Placement place = scene.place;
   if (place.width == input.width && place.height == input.height) return window_of(place);
-  const double gain = std::min(1.0 * input.width / picture.width, 1.0 * input.height / picture.height);
+  const double gain = gain_of(scene);
   return {1.0 * place.left, 1.0 * place.top, gain * picture.width, gain * picture.height};
 }
 
 /// Darknet takes half the border off, even where that is not a whole pixel.
-Window4 window_in_middle(const Scene& scene) {
+Placing window_in_middle(const Scene& scene) {
   const Placement place = scene.place;
   return {(scene.input.width - place.width) / 2.0, (scene.input.height - place.height) / 2.0, 1.0 * place.width,
           1.0 * place.height};
 }
 
-Window4 unrounded_window(const Scene& scene) {
+Placing unrounded_window(const Scene& scene) {
   return scene.place.left + scene.place.top > 0 ? window_in_middle(scene) : window_of(scene.place);
 }
 
-Window4 window_in_corner(const Scene& scene) { return window_of({0, 0, scene.place.width, scene.place.height}); }
+Placing window_in_corner(const Scene& scene) { return window_of({0, 0, scene.place.width, scene.place.height}); }
 
-Window4 corner_by_gain(const Scene& scene) {
-  const Window4 window = window_by_gain(scene);
+Placing corner_by_gain(const Scene& scene) {
+  const Placing window = window_by_gain(scene);
   return {0, 0, window[2], window[3]};
 }
 
-Window4 whole_input(const Scene& scene) { return window_of({0, 0, scene.input.width, scene.input.height}); }
-Window4 unmoved(const Scene& scene) { return window_of({0, 0, scene.picture.width, scene.picture.height}); }
+Placing middle_by_gain(const Scene& scene) {
+  const double gain = gain_of(scene);
+  const double width = gain * scene.picture.width;
+  const double height = gain * scene.picture.height;
+  return {(scene.input.width - width) / 2, (scene.input.height - height) / 2, width, height};
+}
 
-Window4 as_letterboxed(const Scene& scene) {
+/// YOLOv5 rounds neither the border nor the picture's size.
+Placing unrounded_by_gain(const Scene& scene) {
+  return scene.place.left + scene.place.top > 0 ? middle_by_gain(scene) : window_by_gain(scene);
+}
+
+Placing whole_input(const Scene& scene) { return window_of({0, 0, scene.input.width, scene.input.height}); }
+Placing unmoved(const Scene& scene) { return window_of({0, 0, scene.picture.width, scene.picture.height}); }
+
+Placing as_letterboxed(const Scene& scene) {
   return window_of(place_image(scene.picture, scene.input, Resize::letterbox));
 }
 
 std::vector<Unletterboxing> list_unletterboxings() {
-  constexpr std::string_view kUnclipped = "The boxes reach past the picture. Clip them to it.";
-  constexpr std::string_view kCorner =
-      "The boxes are moved as if the picture lay in the input's corner. It lies in the middle.";
-  const std::array<Unletterboxing, 3> right{
-      {{"", "", right_window}, {"", "", window_by_gain}, {"", "", unrounded_window}}};
-  const std::array<Unletterboxing, 7> wrong{{
-      {"unletterbox:none", "The boxes are still in the network's pixels. Take the border off, and scale them.",
-       unmoved},
-      {"unletterbox:stretch", "The boxes are scaled as if the picture filled the input. Take the border off first.",
-       whole_input},
-      {"unletterbox:corner", kCorner, window_in_corner},
-      {"unletterbox:corner", kCorner, corner_by_gain},
-      {"unletterbox:middle", "The boxes are moved as if the picture lay in the input's middle. It lies in the corner.",
-       window_in_middle},
-      {"unletterbox:border", "A border is taken off, but the picture is stretched and has none.", as_letterboxed},
-      {"unletterbox:fractions", "The boxes are fractions of the picture. Multiply them by its size.", right_window,
-       true, true},
-  }};
-  std::vector<Unletterboxing> all(right.begin(), right.end());
-  for (const Unletterboxing& way : right) all.push_back({"unletterbox:no_clipping", kUnclipped, way.window, false});
-  for (const Unletterboxing& way : wrong)
-    all.insert(all.end(), {way, {way.id, way.fix, way.window, false, way.gives_fractions}});
+  const std::array right_windows{right_window, window_by_gain, unrounded_window, unrounded_by_gain};
+  std::vector<Unletterboxing> all;
+  for (const auto window : right_windows) all.push_back({"", "", window});
+  for (const auto window : right_windows)
+    all.push_back({"unletterbox:no_clipping", "The boxes reach past the picture. Clip them to it.", window, false});
+  const auto add_wrong = [&](std::string_view id, std::string_view fix,
+                             std::initializer_list<Placing (*)(const Scene&)> windows, bool gives_fractions = false) {
+    for (const auto window : windows)
+      all.insert(all.end(), {{id, fix, window, true, gives_fractions}, {id, fix, window, false, gives_fractions}});
+  };
+  add_wrong("unletterbox:none", "The boxes are still in the network's pixels. Take the border off, and scale them.",
+            {unmoved});
+  add_wrong("unletterbox:stretch",
+            "The boxes are scaled as if the picture filled the input. Take the border off first.", {whole_input});
+  add_wrong("unletterbox:corner",
+            "The boxes are moved as if the picture lay in the input's corner. It lies in the middle.",
+            {window_in_corner, corner_by_gain});
+  add_wrong("unletterbox:middle",
+            "The boxes are moved as if the picture lay in the input's middle. It lies in the corner.",
+            {window_in_middle, middle_by_gain});
+  add_wrong("unletterbox:border", "A border is taken off, but the picture is stretched and has none.",
+            {as_letterboxed, middle_by_gain});
+  add_wrong("unletterbox:fractions", "The boxes are fractions of the picture. Multiply them by its size.",
+            {right_window, window_by_gain}, true);
   return all;
 }
 
 }  // namespace
 
 Box Unletterboxing::apply(const Scene& scene, const Detection& candidate) const {
-  const Window4 taken = window(scene);
+  const Placing taken = window(scene);
   Box box{candidate.class_index, candidate.probability()};
   for (int side = 0; side < 4; ++side) {
     const int axis = side % 2;
