@@ -76,8 +76,8 @@ double area_under_curve(const ClassTable& table, std::span<const size_t> labels,
   std::ranges::sort(others);
   double wins = 0;
   for (const double score : members) {
-    const auto ties = std::ranges::equal_range(others, score);
-    wins += static_cast<double>(ties.begin() - others.begin()) + static_cast<double>(ties.size()) / 2;
+    const auto [first_tie, past_ties] = std::equal_range(others.begin(), others.end(), score);
+    wins += static_cast<double>(first_tie - others.begin()) + static_cast<double>(past_ties - first_tie) / 2;
   }
   return wins / static_cast<double>(members.size()) / static_cast<double>(others.size());
 }

@@ -198,8 +198,10 @@ class FloatBilinear final : public PreparedLayer {
     };
     visit_storage(layer.storage(), [&]<class T>(T) {
       const auto store_by = [&](auto level) {
-        std::transform(sums.begin(), sums.end(), reinterpret_cast<T*>(memory),
-                       [=](float sum) { return static_cast<T>(static_cast<int>(level(sum)) + zero_point); });
+        std::transform(sums.begin(), sums.end(), reinterpret_cast<T*>(memory), [=](float sum) {
+          const int value = static_cast<int>(level(sum)) + zero_point;
+          return static_cast<T>(value);
+        });
       };
       if (!is_onnx()) return store_by([=](float sum) { return limited(sum + 0.5F); });
       store_by([=, scale = static_cast<float>(own.scales[0])](float sum) {

@@ -39,7 +39,7 @@ Phases::Phases(Shape input, const Filters& transposed, int groups, const Sliding
       filters.zero_points.push_back(transposed.zero_points[source]);
     }
     const auto nothing = static_cast<float>(is_quantized ? transposed.zero_points[source] : 0);
-    for_each_position({window.y.size, window.x.size, static_cast<int>(depth)}, [&](Position at) {
+    for_each_position({window.y.size, window.x.size, static_cast<int>(sides[3])}, [&](Position at) {
       const auto row =
           static_cast<int>(own.x / stride_[1] + sliding.before[0] - stride_[0] * (at.y - window.y.pad_before));
       const auto column =

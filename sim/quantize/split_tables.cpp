@@ -1,6 +1,5 @@
 #include "goldvec/sim/quantize/split_tables.hpp"
 
-#include <ranges>
 #include "goldvec/sim/ops/operators.hpp"
 #include "goldvec/sim/quantize/clipping.hpp"
 #include "goldvec/sim/quantize/sensitivity.hpp"
@@ -51,7 +50,8 @@ std::vector<bool> tables_worth_splitting(const Network& network, const Distribut
            !network.is_output(static_cast<int>(i)) && !arithmetic.fix_points && arithmetic.overflow != Overflow::wrap;
   };
   std::vector<bool> splits(network.size());
-  if (std::ranges::none_of(std::views::iota(size_t{0}, splits.size()), may_split)) return splits;
+  for (size_t i = 0; i < splits.size(); ++i) splits[i] = may_split(i);
+  if (std::count(splits.begin(), splits.end(), true) == 0) return splits;
   const std::vector<std::vector<double>> sensitivity = estimate_sensitivity(network, seen);
   double signal = 0;
   for (const int output : network.outputs) {
@@ -61,7 +61,7 @@ std::vector<bool> tables_worth_splitting(const Network& network, const Distribut
   }
   std::vector<double> costs(network.size());
   parallel_for(costs.size(), [&](size_t i) {
-    if (!may_split(i)) return;
+    if (!splits[i]) return;
     const std::vector<Range> ranges = choose_ranges(table_for(network.layers[i]), seen[i], inputs_seen,
                                                     arithmetic.activations, widths[i].output_bits, true);
     const double steps = std::ldexp(1, widths[i].output_bits - (arithmetic.activations == Symmetry::symmetric ? 1 : 0));

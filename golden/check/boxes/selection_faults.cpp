@@ -12,8 +12,9 @@ std::vector<std::string> differences(const BoxEvidence& evidence, const Unletter
     std::vector<Box> left = scene.reported;
     std::vector<Detection> order = scene.candidates;
     if (favours_reported) {
-      std::ranges::stable_partition(
-          order, [&](const Detection& each) { return matcher.find(left, way.apply(scene, each)) != left.end(); });
+      std::stable_partition(order.begin(), order.end(), [&](const Detection& each) {
+        return matcher.find(left, way.apply(scene, each)) != left.end();
+      });
       std::ranges::stable_sort(order, std::greater{}, &Detection::score);
     }
     for (const Box& box : matcher.moved(selection.apply(std::move(order), evidence.network, scene.place))) {

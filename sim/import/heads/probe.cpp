@@ -22,7 +22,7 @@ class BoxTable {
       const Shape shape = draft.layers[output].shape;
       if (shape.pixels() == static_cast<size_t>(boxes) || shape.channels == boxes) layers.push_back(output);
     }
-    std::ranges::stable_partition(layers, [&](int layer) { return fields_of(layer) == 4; });
+    std::stable_partition(layers.begin(), layers.end(), [&](int layer) { return fields_of(layer) == 4; });
   }
 
   int fields_of(int layer) const { return static_cast<int>(draft_.layers[layer].shape.size() / boxes_); }

@@ -123,8 +123,8 @@ template <double (*kFunction)(double)>
 Item function_node(const Call& call) {
   if (call.is_constant(0))
     return combined(call.constant(0), Constant::scalar(0), [](double x, double) { return kFunction(x); });
-  return each(call,
-              Operation::named(lower(call.node.op_type()), [](float x) { return static_cast<float>(kFunction(x)); }));
+  return each(call, Operation::named(lower(call.node.op_type()),
+                                     [](float x) { return static_cast<float>(kFunction(double{x})); }));
 }
 
 double sign_of(double x) { return x == 0 ? 0 : std::copysign(1, x); }

@@ -56,7 +56,7 @@ Item fully_connect(const TfliteCall& call) {
   if (call.is_constant(1) && !call.is_constant(0))
     return call.importer.dense(std::get<Value>(rows), call.constant(1), bias ? &*bias : nullptr);
   require(!call.is_constant(1), "its input cannot be a constant");
-  const Item product =
+  Item product =
       matrix_product(call.importer, rows, with_last_axes_exchanged(call.importer, call.item(1)), MatrixKernel::dense);
   if (!bias || std::ranges::all_of(bias->values, std::logical_not{})) return product;
   require(!bias->format, "a product of two computed tensors cannot have an integer bias");
