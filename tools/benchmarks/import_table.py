@@ -50,8 +50,7 @@ def qonnx_executor(path: Path) -> Peer:
 
 def files_and_peers(bench: Workbench, data: Path) -> Iterator[tuple[Path, dict[str, Peer]]]:
     folder = data / "dense"
-    small = [folder / "ad01/ad01_int8.tflite", folder / "small-cnn/pretrainedResnet_quant.tflite"]
-    for path in *small, *(data / f"zoo/{name}-int8.tflite" for name in ("yolov5n", "yolo11n")):
+    for path in folder / "ad01/ad01_int8.tflite", folder / "small-cnn/pretrainedResnet_quant.tflite":
         kernels = {"reference": OpResolverType.BUILTIN_REF, "XNNPACK": OpResolverType.AUTO}
         yield path, {f"LiteRT, {name}": litert(path, bench.cores, kind) for name, kind in kernels.items()}
     for path in folder / "small-cnn/resnet8_qonnx.onnx", folder / "jet-tagger/qkeras_jettagging.onnx":
@@ -78,9 +77,9 @@ def rows_for(bench: Workbench, path: Path, peers: dict[str, Peer]) -> Rows:
     model = goldvec.import_model(path)
     first, last = model.layers[0], model.layers[-1]
     random = np.random.default_rng(0)
-    inputs = [
-        first.dequantize(model.preprocess(random.normal(size=first.shape) * 40 * first.scales)) for _ in range(20)
-    ]
+    limits = np.iinfo(first.dtype)
+    levels = random.normal((limits.min + limits.max) / 2, 40, (20, *first.shape)).clip(limits.min, limits.max)
+    inputs = list(first.dequantize(levels.astype(first.dtype)))
     is_tflite = path.suffix == ".tflite"
     ours = [model.preprocess(x) for x in inputs] if is_tflite else inputs
     theirs = ours if is_tflite else [np.ascontiguousarray(x.transpose(2, 0, 1)) for x in inputs]
