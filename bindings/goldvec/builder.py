@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from goldvec._native import Model, build_model
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 # A manifest gives these keys to a layer's output stage, and every other to the layer itself.
 STAGE_KEYS = frozenset({
@@ -28,7 +28,7 @@ class ModelBuilder:
 
     def __init__(self, name: str = "model") -> None:
         self._manifest: dict[str, Any] = {"model": name, "layout": "hwc", "layers": []}
-        self._arrays: dict[str, np.ndarray] = {}
+        self._arrays: dict[str, NDArray[Any]] = {}
 
     def input(self, shape: int | Sequence[int], format: str = "int8", *, name: str = "input", **keys: Any) -> str:
         """Adds an input of a number of features, or of rows, columns and channels."""

@@ -5,15 +5,17 @@ import time
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import goldvec
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 from workbench import Rows, Workbench, figure, measure, ratio
 
 WIDTHS = (16, 64, 32, 32, 5)
 BLOCK = 16384
-Layers = list[tuple[np.ndarray, np.ndarray]]
+Layers = list[tuple[NDArray[Any], NDArray[Any]]]
 
 
 def sixteen_against_eight(bench: Workbench) -> Rows:
